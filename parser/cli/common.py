@@ -1,0 +1,64 @@
+"""Flags and output that several subcommands share."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+from absl import flags
+
+from parser.corpus.sentence import Sentence
+from parser.corpus.writers import FORMATTERS
+
+
+class UsageError(Exception):
+    """The command line itself is wrong."""
+
+
+def define_input_flags(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("encoding", "utf-8", "Encoding of input without a byte-order mark.", values)
+    flags.DEFINE_bool("skip_invalid", False, "Skip and count bad sentences; do not stop.", values)
+
+
+def define_output_flags(values: flags.FlagValues) -> None:
+    where = "Write to this file, once it is complete, and not to standard output."
+    flags.DEFINE_string("output", None, where, values)
+    flags.DEFINE_enum("output_format", "conllu", list(FORMATTERS), "CoNLL-U or JSON Lines.", values)
+
+
+def require(values: flags.FlagValues, *names: str) -> None:
+    for name in names:
+        if not values[name].value:
+            raise UsageError(f"--{name} is required")
+
+
+def refuse_operands(operands: list[str]) -> None:
+    if operands:
+        raise UsageError(f"unexpected argument {operands[0]!r}; join several files with commas")
+
+
+def split_paths(text: str | None) -> list[str]:
+    """A comma-separated list, unless the whole of it names a file."""
+    paths = [text] if text and Path(text).exists() else (text or "").split(",")
+    # The shell leaves a tilde alone after `=` or a comma.
+    return [expand_home(path) for path in paths if path]
+
+
+def expand_home(path: str) -> str:
+    return str(Path.home() / path[2:]) if path.startswith("~/") else path
+
+
+def write_sentences(
+    sentences: Iterable[Sentence], file: IO[bytes], values: flags.FlagValues, *, typed: bool = False
+) -> None:
+    """With `typed` input each sentence is flushed. Otherwise a terminal shows a word counter."""
+    from tqdm import tqdm
+
+    formatter = FORMATTERS[values.output_format]
+    hidden = values.quiet or typed or file.isatty() or not sys.stderr.isatty()
+    with tqdm(unit=" words", unit_scale=True, delay=2, leave=False, disable=hidden) as counter:
+        for sentence in sentences:
+            file.write(formatter(sentence).encode())
+            counter.update(len(sentence))
+            if typed:
+                file.flush()

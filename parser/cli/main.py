@@ -1,0 +1,97 @@
+"""The entry point: picks the subcommand, parses its flags, and turns errors into messages."""
+
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from absl import flags
+
+import parser
+from parser.cli.common import UsageError
+from parser.corpus.errors import ArcbeamError
+
+COMMANDS = {
+    "parse": "tokenise, tag, lemmatise and parse text",
+    "train": "train a model on a treebank",
+    "evaluate": "score a parse against gold, or compare two",
+    "combine": "let several parses vote on one tree",
+    "export": "make a model from the checkpoints of a run",
+}
+HELP_FLAGS = frozenset({"-h", "--help", "-help"})
+FAILURE, BAD_USAGE, KILLED_BY = 1, 2, 128
+SIGPIPE = 13
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    name, *arguments = (sys.argv[1:] if argv is None else argv) or [""]
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    logger = logging.getLogger(parser.__name__)
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    # Unwinding, unlike the default death, removes a half-written output file.
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(KILLED_BY + number))
+    try:
+        _dispatch(name, arguments)
+        sys.stdout.flush()
+    except (UsageError, flags.Error) as error:
+        command = f"arcbeam {name}" if name in COMMANDS else "arcbeam"
+        logger.error("%s\nRun `%s --help` for usage.", error, command)
+        return BAD_USAGE
+    except ArcbeamError as error:
+        logger.error("%s", error)
+        return FAILURE
+    except KeyboardInterrupt:
+        return KILLED_BY + signal.SIGINT
+    except BrokenPipeError:
+        _abandon_stdout()
+        return KILLED_BY + SIGPIPE
+    except OSError as error:
+        logger.error("%s: %s", error.filename or "<stdout>", error.strerror or error)
+        _abandon_stdout()
+        return FAILURE
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
+        logger.propagate = True
+    return 0
+
+
+def _dispatch(name: str, arguments: list[str]) -> None:
+    if name == "--version":
+        print(f"arcbeam {parser.__version__}")
+    elif name in HELP_FLAGS or name == "help":
+        rows = (f"  {command:<10}{purpose}" for command, purpose in COMMANDS.items())
+        print("usage: arcbeam COMMAND [--help | FLAGS AND FILES]", "", *rows, sep="\n")
+    elif name not in COMMANDS:
+        problem = f"there is no command {name!r}" if name else "name a command"
+        raise UsageError(f"{problem}; choose from {', '.join(COMMANDS)}")
+    else:
+        command = importlib.import_module(f"parser.cli.{name}")
+        values = flags.FlagValues()
+        flags.DEFINE_bool("quiet", False, "Log only warnings and errors.", values)
+        command.define_flags(values)
+        if HELP_FLAGS.intersection(arguments):
+            print(command.__doc__, "flags:", values.get_help(), sep="\n")
+            return
+        _, *operands = values([name, *arguments])
+        if values.quiet:
+            logging.getLogger(parser.__name__).setLevel(logging.WARNING)
+        command.run(values, operands)
+
+
+def _abandon_stdout() -> None:
+    """Python flushes standard output as it exits, and would complain a second time."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        level = f"arcbeam: {record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        return level + record.getMessage()

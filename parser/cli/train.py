@@ -1,0 +1,43 @@
+"""usage: arcbeam train --train=FILE[,FILE...] [--dev=FILE] --model=DIR [--preset=NAME]
+
+Trains every stage on CoNLL-U or CoNLL-X files. Running the same command again resumes.
+"""
+
+from absl import flags
+
+import parser
+from parser.cli import common
+from parser.training.presets import DEFAULT_PRESET, DEFAULT_SEED, PRESETS
+
+
+def define_flags(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("train", None, "Training files, separated by commas.", values)
+    flags.DEFINE_string("dev", None, "Files for early stopping. Default: a tenth held out.", values)
+    flags.DEFINE_string("model", None, "The folder for the model and its checkpoints.", values)
+    flags.DEFINE_enum("preset", DEFAULT_PRESET, list(PRESETS), "The kind of parser.", values)
+    flags.DEFINE_integer("seed", DEFAULT_SEED, "Fixes every random choice.", flag_values=values)
+    flags.DEFINE_integer("max_epochs", None, "Caps the epochs of every stage.", flag_values=values)
+    flags.DEFINE_multi_string("set", [], "KEY=VALUE, overriding a setting of the preset.", values)
+    flags.DEFINE_bool("overwrite", False, "Start afresh in a folder that holds a run.", values)
+    common.define_input_flags(values)
+
+
+def run(values: flags.FlagValues, operands: list[str]) -> None:
+    common.refuse_operands(operands)
+    common.require(values, "train", "model")
+    for setting in values.set:
+        if "=" not in setting:
+            raise common.UsageError(f"--set takes KEY=VALUE, not {setting!r}")
+    parser.train(
+        common.split_paths(values.train),
+        common.expand_home(values.model),
+        dev=common.split_paths(values.dev),
+        preset=values.preset,
+        seed=values.seed,
+        max_epochs=values.max_epochs,
+        settings=dict(setting.split("=", 1) for setting in values.set),
+        encoding=values.encoding,
+        skip_invalid=values.skip_invalid,
+        overwrite=values.overwrite,
+        progress=not values.quiet,
+    )

@@ -1,0 +1,169 @@
+"""Reads CoNLL-U and CoNLL-X, which share their first eight columns."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from parser.corpus import limits
+from parser.corpus.errors import BadSentences, InputError, plural, quote
+from parser.corpus.sentence import EMPTY, EmptyNode, Sentence, Token
+from parser.corpus.source import Block
+
+COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+NUM_COLUMNS = len(COLUMNS)
+MAY_HOLD_SPACES = frozenset({"FORM", "LEMMA", "MISC"})
+NUMBERS = [str(number) for number in range(limits.MAX_SENTENCE_WORDS + 1)]
+HEADS: dict[str, int | None] = {EMPTY: None} | {text: n for n, text in enumerate(NUMBERS)}
+RANGE_ID = re.compile(r"([1-9][0-9]{0,8})-([1-9][0-9]{0,8})")
+EMPTY_NODE_ID = re.compile(r"[0-9]+\.[0-9]+")
+
+
+class _Fault(Exception):
+    """What is wrong with the line being read."""
+
+
+def read_conll(blocks: Iterable[Block], source: str, bad: BadSentences) -> Iterator[Sentence]:
+    for first_line, lines in _sentence_lines(blocks, source, bad):
+        try:
+            yield parse_sentence(lines, source, first_line)
+        except InputError as error:
+            bad.handle(error)
+
+
+def _sentence_lines(
+    blocks: Iterable[Block], source: str, bad: BadSentences
+) -> Iterator[tuple[int, list[str]]]:
+    lines: list[str] = []
+    first_line = 0
+    overflowed = False
+    for block in blocks:
+        for number, line in enumerate(block.text[:-1].split("\n"), block.line):
+            if line := line.rstrip():
+                if not lines:
+                    first_line = number
+                lines.append(line)
+            else:
+                if lines and not overflowed:
+                    yield first_line, lines
+                lines, overflowed = [], False
+        if len(lines) > limits.MAX_SENTENCE_LINES and not overflowed:
+            cause = f"{limits.sentence_too_long()}; are the blank lines between sentences missing?"
+            bad.handle(InputError(source, first_line, cause))
+            overflowed = True
+        if overflowed:
+            lines = []
+    if lines:
+        yield first_line, lines
+
+
+def parse_sentence(lines: list[str], source: str, first_line: int) -> Sentence:
+    """The sentence in `lines`, none of which is blank or ends in white space."""
+    num_comments = next((i for i, line in enumerate(lines) if line[0] != "#"), len(lines))
+    body = lines[num_comments:]
+    if not body:
+        raise InputError(source, first_line, "these comments are followed by no word")
+    joined = "\t".join(body)
+    cells = joined.split("\t")
+    rows = _Rows()
+    if _is_plain(joined, cells, len(body)):
+        rows.cells = cells
+    else:
+        for number, line in enumerate(body, first_line + num_comments):
+            try:
+                rows.add(line)
+            except _Fault as fault:
+                raise InputError(source, number, str(fault)) from None
+    _, forms, lemmas, upos, xpos, feats, heads, deprels, deps, misc = (
+        rows.cells[column::NUM_COLUMNS] for column in range(NUM_COLUMNS)
+    )
+    sentence = Sentence(
+        *(forms, lemmas, upos, xpos, feats, [], deprels, deps, misc),
+        *(lines[:num_comments], rows.multiword_tokens, rows.empty_nodes, source, first_line),
+    )
+    if not forms:
+        raise sentence.error("the sentence has no word")
+    if rows.multiword_tokens and (token := rows.multiword_tokens[-1]).last > len(forms):
+        cause = f"the range {token.first}-{token.last} runs past the last word, {len(forms)}"
+        number = next(i for i, line in enumerate(lines) if line.startswith(f"{token.first}-"))
+        raise InputError(source, first_line + number, cause)
+    try:
+        sentence.heads = list(map(HEADS.__getitem__, heads))
+    except KeyError as error:
+        head = error.args[0]
+        cause = f"HEAD is {quote(head)}, which is not the number of a word, 0 or _"
+        raise sentence.error(cause, heads.index(head) + 1) from None
+    return sentence
+
+
+def _is_plain(joined: str, cells: list[str], num_lines: int) -> bool:
+    """Whether the lines are just words, well formed: most sentences, checked without a loop."""
+    return (
+        len(cells) == num_lines * NUM_COLUMNS
+        and cells[::NUM_COLUMNS] == NUMBERS[1 : num_lines + 1]
+        and " " not in joined
+        and "\t\t" not in joined
+        and len(joined) <= limits.MAX_WORD_CHARS
+    )
+
+
+class _Rows:
+    """Collects a sentence line by line, and says what is wrong with the first bad one."""
+
+    def __init__(self) -> None:
+        self.cells: list[str] = []
+        self.multiword_tokens: list[Token] = []
+        self.empty_nodes: list[EmptyNode] = []
+
+    def add(self, line: str) -> None:
+        cells = _split(line)
+        identifier, next_word = cells[0], len(self.cells) // NUM_COLUMNS + 1
+        if identifier == str(next_word):
+            if next_word > limits.MAX_SENTENCE_WORDS:
+                raise _Fault(limits.sentence_too_long())
+            self.cells += cells
+        elif match := RANGE_ID.fullmatch(identifier):
+            self._add_range(int(match[1]), int(match[2]), cells, next_word)
+        elif EMPTY_NODE_ID.fullmatch(identifier):
+            self._add_empty_node(cells, next_word - 1)
+        else:
+            hint = "; is a blank line missing before it?" if identifier == "1" else ""
+            raise _Fault(f"ID is {quote(identifier)} where {next_word} is due{hint}")
+
+    def _add_range(self, first: int, last: int, cells: list[str], next_word: int) -> None:
+        identifier, form, lemma, upos, xpos, feats, head, deprel, deps, misc = cells
+        if last <= first:
+            raise _Fault(f"the range {identifier} does not cover two or more words")
+        if first != next_word:
+            raise _Fault(f"the range {identifier} must stand directly before word {first}")
+        if self.multiword_tokens and self.multiword_tokens[-1].last >= first:
+            raise _Fault(f"the range {identifier} overlaps the one before it")
+        if {lemma, upos, xpos, head, deprel, deps} != {EMPTY}:
+            raise _Fault(f"the multiword token {identifier} is annotated; only its words may be")
+        self.multiword_tokens.append(Token(first, last, form, feats, misc))
+
+    def _add_empty_node(self, cells: list[str], after: int) -> None:
+        due = f"{after}.{1 + sum(node.after == after for node in self.empty_nodes)}"
+        if cells[0] != due:
+            raise _Fault(f"the empty node has ID {quote(cells[0])} where {due} is due")
+        if self.multiword_tokens and self.multiword_tokens[-1].first > after:
+            raise _Fault(f"the empty node {due} separates a multiword token from its first word")
+        self.empty_nodes.append(EmptyNode(after, "\t".join(cells)))
+
+
+def _split(line: str) -> list[str]:
+    if line[0] == "#":
+        raise _Fault("a comment inside a sentence; comments go before its first word")
+    cells = line.split("\t")
+    if len(cells) != NUM_COLUMNS:
+        if len(cells) < NUM_COLUMNS <= len(line.split()):
+            raise _Fault("the columns are separated by spaces; CoNLL-U needs tabs")
+        raise _Fault(f"{plural(len(cells), 'column')} where {NUM_COLUMNS} are due, split by tabs")
+    if " " in line or "" in cells:
+        cells = [cell.strip(" ") for cell in cells]
+        for column, cell in zip(COLUMNS, cells):
+            if not cell:
+                raise _Fault(f"{column} is empty; write _ for no value")
+            if " " in cell and column not in MAY_HOLD_SPACES:
+                raise _Fault(f"{column} holds a space: {quote(cell)}")
+    if len(cells[1]) > limits.MAX_WORD_CHARS:
+        raise _Fault(limits.WORD_TOO_LONG)
+    return cells

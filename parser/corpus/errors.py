@@ -1,0 +1,50 @@
+"""The errors that a user can cause, and the policy of skipping bad sentences."""
+
+import logging
+
+logger = logging.getLogger(__name__)
+
+
+class ArcbeamError(Exception):
+    """Bad input, a bad setting or an unusable model. The message says what to fix."""
+
+
+class InputError(ArcbeamError):
+    """A fault at a known line of a known file."""
+
+    def __init__(self, source: str, line: int, cause: str) -> None:
+        super().__init__(source, line, cause)
+        self.source, self.line, self.cause = source, line, cause
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.line}: {self.cause}"
+
+
+class BadSentences:
+    """Decides the fate of a faulty sentence: stop there, or skip it and count it."""
+
+    MAX_WARNINGS = 10
+
+    def __init__(self, skip: bool = False) -> None:
+        self.skip = skip
+        self.count = 0
+
+    def handle(self, error: InputError) -> None:
+        if not self.skip:
+            raise error
+        self.count += 1
+        if self.count <= self.MAX_WARNINGS:
+            logger.warning("skipping a sentence: %s", error)
+
+    def report(self) -> None:
+        if self.count:
+            logger.warning("skipped %s", plural(self.count, "invalid sentence"))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quote(text: str, limit: int = 40) -> str:
+    """A piece of the input, short enough for a message."""
+    return repr(text if len(text) <= limit else text[:limit] + "...")

@@ -1,0 +1,53 @@
+"""Pseudo-projective lifting and its inverse: the Head scheme of Nivre and Nilsson (2005).
+
+A lifted arc is labelled with its own label and that of the head that it lost. The two are joined
+by a space, which no label can hold.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+
+from parser.corpus.trees import ROOT, children_of, non_projective_words, universal_label
+
+LIFTED = " "
+
+
+def lift(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list[str]]:
+    """Moves crossing arcs up to their grandparents, shortest first, until none is left."""
+    new_heads, new_labels = list(heads), list(labels)
+    while words := non_projective_words(new_heads):
+        word = min(words, key=lambda word: abs(word - new_heads[word - 1]))
+        lost_head_label = universal_label(labels[heads[word - 1] - 1])
+        new_labels[word - 1] = labels[word - 1] + LIFTED + lost_head_label
+        new_heads[word - 1] = new_heads[new_heads[word - 1] - 1]
+    return new_heads, new_labels
+
+
+def lower(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list[str]]:
+    """Moves each lifted arc down to the first word, breadth first, with the label it names."""
+    new_heads, new_labels = list(heads), [plain_label(label) for label in labels]
+    children = children_of(heads)
+    top_down = [ROOT]
+    for word in top_down:
+        top_down += children[word]
+    for word in top_down[1:]:
+        wanted = labels[word - 1].partition(LIFTED)[2]
+        if not wanted:
+            continue
+        head = new_heads[word - 1]
+        # The word's own subtree is left out, so no cycle can arise.
+        siblings = [child for child in children[head] if child != word]
+        queue = deque(sorted(siblings, key=lambda sibling: abs(sibling - word)))
+        while queue:
+            candidate = queue.popleft()
+            if universal_label(new_labels[candidate - 1]) == wanted:
+                children[head] = siblings
+                children[candidate].append(word)
+                new_heads[word - 1] = candidate
+                break
+            queue += children[candidate]
+    return new_heads, new_labels
+
+
+def plain_label(label: str) -> str:
+    return label.partition(LIFTED)[0]

@@ -1,0 +1,151 @@
+"""A sentence, held as the columns of CoNLL-U."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from parser.corpus.errors import InputError
+
+if TYPE_CHECKING:
+    import conllu
+
+EMPTY = "_"
+NO_SPACE_AFTER = "SpaceAfter=No"
+
+
+class Word(NamedTuple):
+    """One row of a sentence. `head` is 0 for the root and None before parsing."""
+
+    id: int
+    form: str
+    lemma: str
+    upos: str
+    xpos: str
+    feats: str
+    head: int | None
+    deprel: str
+    deps: str
+    misc: str
+
+
+class Token(NamedTuple):
+    """A stretch of the text that stands for the words `first` to `last`, counted from 1."""
+
+    first: int
+    last: int
+    form: str
+    feats: str = EMPTY
+    misc: str = EMPTY
+
+
+class EmptyNode(NamedTuple):
+    """A line of the enhanced graph, kept verbatim, that follows word number `after`."""
+
+    after: int
+    line: str
+
+
+@dataclass(slots=True)
+class Sentence:
+    """One list for each CoNLL-U column, with `_` for no value. Iterating gives `Word`s."""
+
+    forms: list[str]
+    lemmas: list[str]
+    upos: list[str]
+    xpos: list[str]
+    feats: list[str]
+    heads: list[int | None]
+    deprels: list[str]
+    deps: list[str]
+    misc: list[str]
+    comments: list[str] = field(default_factory=list)
+    multiword_tokens: list[Token] = field(default_factory=list)
+    empty_nodes: list[EmptyNode] = field(default_factory=list)
+    source: str = field(default="<input>", compare=False, repr=False)
+    line: int = field(default=1, compare=False, repr=False)
+
+    @classmethod
+    def from_words(cls, words: Iterable[str]) -> "Sentence":
+        """A sentence without any annotation."""
+        forms = list(words)
+        blank = [EMPTY] * len(forms)
+        heads: list[int | None] = [None] * len(forms)
+        return cls(
+            forms, blank[:], blank[:], blank[:], blank[:], heads, blank[:], blank[:], blank[:]
+        )
+
+    @classmethod
+    def from_tokenlist(cls, tokens: "conllu.TokenList") -> "Sentence":
+        from parser.corpus import tokenlist
+
+        return tokenlist.from_tokenlist(tokens)
+
+    def to_tokenlist(self) -> "conllu.TokenList":
+        from parser.corpus import tokenlist
+
+        return tokenlist.to_tokenlist(self)
+
+    def to_conllu(self) -> str:
+        """The sentence's lines, and the blank line that ends it."""
+        from parser.corpus import writers
+
+        return writers.format_conllu(self)
+
+    def __len__(self) -> int:
+        return len(self.forms)
+
+    def __iter__(self) -> Iterator[Word]:
+        ids = range(1, len(self) + 1)
+        tags = self.lemmas, self.upos, self.xpos, self.feats
+        return map(Word, ids, self.forms, *tags, self.heads, self.deprels, self.deps, self.misc)
+
+    @property
+    def text(self) -> str:
+        """The `# text` comment or, without one, the tokens joined as their MISC says."""
+        return self.comment("text") or self.spell()
+
+    def comment(self, key: str) -> str | None:
+        """The value of `# key = value`: empty for a bare `# key`, None if there is neither."""
+        for comment in self.comments:
+            name, _, value = comment[1:].partition("=")
+            if name.strip() == key:
+                return value.strip()
+        return None
+
+    def tokens(self) -> list[Token]:
+        """The surface tokens: each multiword token, and each word outside of one."""
+        multiword = {token.first: token for token in self.multiword_tokens}
+        tokens: list[Token] = []
+        for number, (form, misc) in enumerate(zip(self.forms, self.misc), 1):
+            if not tokens or number > tokens[-1].last:
+                tokens.append(multiword.get(number) or Token(number, number, form, EMPTY, misc))
+        return tokens
+
+    def spell(self) -> str:
+        if not self.multiword_tokens and self.misc.count(EMPTY) == len(self):
+            return " ".join(self.forms)
+        pieces = (token.form + " " * has_space_after(token.misc) for token in self.tokens())
+        return "".join(pieces).rstrip(" ")
+
+    def copy(self) -> "Sentence":
+        values = (getattr(self, column.name) for column in dataclasses.fields(self))
+        return Sentence(*(value[:] if isinstance(value, list) else value for value in values))  # type: ignore[arg-type]
+
+    def error(self, cause: str, word: int | None = None) -> InputError:
+        """An error at the line of word number `word`, or at the sentence's first line."""
+        line = self.line
+        if word is not None:
+            line += len(self.comments) + word - 1
+            line += sum(token.first <= word for token in self.multiword_tokens)
+            line += sum(node.after < word for node in self.empty_nodes)
+        return InputError(self.source, line, cause)
+
+
+def has_space_after(misc: str) -> bool:
+    return NO_SPACE_AFTER not in misc.split("|")
+
+
+def starts(sentence: Sentence, *units: str) -> bool:
+    """Whether a comment opens one of `units`: `newdoc` or `newpar`."""
+    return any(comment[1:].lstrip().startswith(units) for comment in sentence.comments)

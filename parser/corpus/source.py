@@ -1,0 +1,190 @@
+"""Turns a file or standard input into blocks of whole lines, however it was saved."""
+
+import bz2
+import codecs
+import contextlib
+import gzip
+import io
+import lzma
+import os
+import sys
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from parser.corpus.errors import ArcbeamError, InputError
+from parser.corpus.limits import MAX_LINE_CHARS
+
+STDIN = "-"
+READ_BYTES = 1 << 16
+BYTE_ORDER_MARK = "\ufeff"
+DECOMPRESSORS: dict[tuple[bytes, ...], Any] = {
+    (b"\x1f\x8b",): gzip.open,
+    tuple(b"BZh%d%b" % (n, rest) for n in range(1, 10) for rest in (b"1AY", b"\x17rE")): bz2.open,
+    (b"\xfd7zXZ\x00",): lzma.open,
+}
+COMPRESSED_SUFFIXES = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# UTF-32 comes first because its little-endian mark begins with UTF-16's.
+MARKED_ENCODINGS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+SNIFF_BYTES = 8
+
+PathLike = str | os.PathLike[str]
+
+
+class Block(NamedTuple):
+    """Whole lines, each ending in a line feed, and the number of the first."""
+
+    line: int
+    text: str
+
+
+class Source:
+    """A file, or standard input for `-`. Compression and byte-order marks are detected."""
+
+    def __init__(self, path: PathLike, encoding: str = "utf-8") -> None:
+        self.path = None if path == STDIN else Path(path)
+        self.name = "<stdin>" if self.path is None else str(path)
+        try:
+            "a".encode(encoding)
+        except LookupError:
+            raise ArcbeamError(f"--encoding: unknown text encoding {encoding!r}") from None
+        self.encoding = encoding
+        if self.path is None:
+            return
+        if not self.path.exists():
+            raise ArcbeamError(f"{self.name}: no such file")
+        if self.path.is_dir():
+            raise ArcbeamError(f"{self.name}: is a folder, not a file")
+        if not os.access(self.path, os.R_OK):
+            raise ArcbeamError(f"{self.name}: permission denied")
+
+    @property
+    def interactive(self) -> bool:
+        return self.path is None and sys.stdin.isatty()
+
+    @property
+    def document_id(self) -> str | None:
+        """The file's name as a comment can hold it."""
+        name = self.name.encode(errors="replace").decode()
+        return self.path and unicodedata.normalize("NFC", "_".join(name.split()))
+
+    @property
+    def suffix(self) -> str:
+        """The file's extension in lower case, ignoring that of a compressor."""
+        suffixes = [suffix.lower() for suffix in self.path.suffixes] if self.path else []
+        return next((s for s in reversed(suffixes) if s not in COMPRESSED_SUFFIXES), "")
+
+    def blocks(self) -> Iterator[Block]:
+        line, partial = 1, ""
+        try:
+            for text in self._decode():
+                text = partial + text
+                end = text.rfind("\n") + 1
+                if (text.find("\n") if end else len(text)) > MAX_LINE_CHARS:
+                    cause = f"the line is longer than the limit of {MAX_LINE_CHARS:,} characters"
+                    raise InputError(self.name, line, cause)
+                partial = text[end:]
+                if end:
+                    yield Block(line, clean_lines(text[:end]))
+                    line += text.count("\n")
+        except _Undecodable as error:
+            raise InputError(self.name, line + error.lines_before, error.cause) from None
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            cause = f"the file is damaged or cannot be read: {error}"
+            raise InputError(self.name, line, cause) from None
+        if partial := clean_lines(partial):
+            yield Block(line, partial + "\n")
+
+    def _decode(self) -> Iterator[str]:
+        with contextlib.ExitStack() as stack:
+            stream: Any = stack.enter_context(self.path.open("rb")) if self.path else None
+            stream = stream or sys.stdin.buffer
+            head = b"" if self.interactive else stream.read(SNIFF_BYTES)
+            for signatures, decompress in DECOMPRESSORS.items():
+                if head.startswith(signatures):
+                    stream = stack.enter_context(decompress(_Rewound(head, stream)))
+                    head = stream.read(SNIFF_BYTES)
+                    break
+            data = head + stream.read1(READ_BYTES)
+            encoding = self._choose_encoding(data)
+            decoder = codecs.getincrementaldecoder(encoding)()
+            newlines = io.IncrementalNewlineDecoder(None, translate=True)
+            while True:
+                try:
+                    text = decoder.decode(data, final=not data)
+                except UnicodeError as error:
+                    raise _Undecodable.of(error, encoding, newlines) from None
+                yield newlines.decode(text, final=not data)
+                if not data:
+                    return
+                data = stream.read1(READ_BYTES)
+
+    def _choose_encoding(self, data: bytes) -> str:
+        for mark, encoding in MARKED_ENCODINGS.items():
+            if data.startswith(mark):
+                return encoding
+        is_wide = codecs.lookup(self.encoding).name.startswith(("utf-16", "utf-32"))
+        if not is_wide and data.count(0) > max(1, len(data) // 20):
+            cause = "the file is binary, or UTF-16 without a byte-order mark"
+            raise _Undecodable(0, f"{cause}; for the latter pass --encoding=utf-16-le or utf-16-be")
+        return self.encoding
+
+
+def clean_lines(text: str) -> str:
+    """Drops byte-order marks that open a line, as they do where files were concatenated."""
+    return text.removeprefix(BYTE_ORDER_MARK).replace("\n" + BYTE_ORDER_MARK, "\n")
+
+
+class StringSource(Source):
+    """A string, read as a file that held it would be."""
+
+    interactive = False
+
+    def __init__(self, text: str) -> None:
+        super().__init__(STDIN)
+        self.name, self._text = "<string>", text
+
+    def _decode(self) -> Iterator[str]:
+        text = self._text.replace("\r\n", "\n").replace("\r", "\n")
+        return (text[start : start + READ_BYTES] for start in range(0, len(text), READ_BYTES))
+
+
+class _Undecodable(Exception):
+    def __init__(self, lines_before: int, cause: str) -> None:
+        self.lines_before, self.cause = lines_before, cause
+
+    @classmethod
+    def of(
+        cls, error: UnicodeError, encoding: str, newlines: io.IncrementalNewlineDecoder
+    ) -> "_Undecodable":
+        advice = "name the file's encoding with --encoding, such as --encoding=cp1252"
+        if not isinstance(error, UnicodeDecodeError):
+            return cls(0, f"the file is not valid {encoding} ({error}); {advice}")
+        before = newlines.decode(error.object[: error.start].decode(encoding, "replace"), True)
+        byte = error.object[error.start]
+        return cls(before.count("\n"), f"byte 0x{byte:02X} is not valid {encoding}; {advice}")
+
+
+class _Rewound(io.RawIOBase):
+    """A stream with its first bytes put back: a pipe cannot seek."""
+
+    def __init__(self, head: bytes, rest: Any) -> None:
+        self.head, self.rest = head, rest
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        if size < 0:
+            data, self.head = self.head + self.rest.read(), b""
+            return data
+        data, self.head = self.head[:size], self.head[size:]
+        return data + self.rest.read(size - len(data))

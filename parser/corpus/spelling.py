@@ -1,0 +1,70 @@
+"""What the tagger and the tokenizer see of a word: the word itself, its affixes and its shape."""
+
+import struct
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from parser.corpus.vocabulary import Memo, Vocabulary, clip_word, frequent, normalize_word
+
+Extractor = Callable[[str], Sequence[str]]
+
+
+def _character_class(character: str) -> str:
+    if character.isalpha():
+        return "X" if character.isupper() else "x" if character.islower() else "a"
+    return "d" if character.isdigit() else character
+
+
+def shape(form: str) -> str:
+    """`McKay-2000` gives `XxXxx-dd`: a class for each character, a run cut to two."""
+    runs = groupby(map(_character_class, clip_word(form)))
+    return "".join(name * min(2, len(list(run))) for name, run in runs)[:12]
+
+
+def word_features(form: str) -> Sequence[str]:
+    word = normalize_word(form)
+    return (
+        *("w" + word, "x" + shape(form)),
+        *("1" + word[:1], "2" + word[:2], "3" + word[:3], "4" + word[:4]),
+        *("a" + word[-1:], "b" + word[-2:], "c" + word[-3:], "d" + word[-4:], "e" + word[-5:]),
+        # A capital changes what a word or a suffix says: Apple, -ing in a name.
+        ("C" if form[:1].isupper() else "l") + word[-3:],
+    )
+
+
+def atom_features(atom: str) -> Sequence[str]:
+    word = normalize_word(atom)
+    cased = "C" + word if atom[:1].isupper() else ""
+    return "w" + word, cased, "x" + shape(atom), "2" + word[:2], "b" + word[-2:], "c" + word[-3:]
+
+
+class Spelling:
+    """Turns words into rows of feature ids, extracting once for each distinct word."""
+
+    def __init__(self, extract: Extractor, features: Sequence[str]) -> None:
+        self.vocabulary = vocabulary = Vocabulary(features)
+        self.width = len(extract("x"))
+        pack = struct.Struct(f"{self.width}i").pack
+        self._rows = Memo(lambda form: pack(*vocabulary.ids(extract(form))))
+
+    def encode(self, forms: Iterable[str]) -> np.ndarray:
+        rows = b"".join(map(self._rows.__getitem__, forms))
+        return np.frombuffer(rows, np.int32).reshape(-1, self.width)
+
+
+def select_features(extract: Extractor, forms: Iterable[str], min_word_count: int) -> list[str]:
+    """Words, and the features that are frequent or that several words share."""
+    tokens: Counter[str] = Counter()
+    types: Counter[str] = Counter()
+    for form, count in Counter(forms).items():
+        for feature in filter(None, extract(form)):
+            tokens[feature] += count
+            types[feature] += 1
+    return [
+        feature
+        for feature in frequent(tokens)
+        if types[feature] > 1 or tokens[feature] >= (min_word_count if feature[0] == "w" else 10)
+    ]

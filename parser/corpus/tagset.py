@@ -1,0 +1,76 @@
+"""The tag columns that a treebank has, and their values."""
+
+import functools
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+
+from parser.corpus.sentence import EMPTY, Sentence
+from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN, Vocabulary, frequent
+
+TAG_COLUMNS = ("upos", "xpos", "feats")
+
+
+def column(sentences: Sequence[Sentence], name: str) -> list:
+    """One column of all the sentences, end to end."""
+    return list(chain.from_iterable(getattr(sentence, name) for sentence in sentences))
+
+
+def lengths_of(sentences: Sequence[Sentence]) -> np.ndarray:
+    return np.array([len(sentence.forms) for sentence in sentences], np.int64)
+
+
+class Tagset:
+    """Tags are held as an array [words, 3] of ids, UNKNOWN where a word has no value."""
+
+    def __init__(self, values: Mapping[str, Sequence[str]]) -> None:
+        self.vocabularies = {name: Vocabulary(values[name]) for name in TAG_COLUMNS}
+
+    @classmethod
+    def count(cls, treebanks: Sequence[Sequence[Sentence]]) -> "Tagset":
+        counts: dict[str, Counter[str]] = {name: Counter() for name in TAG_COLUMNS}
+        for sentences in treebanks:
+            for name in TAG_COLUMNS:
+                if has_column(sentences, name):
+                    counts[name].update(column(sentences, name))
+        del counts["upos"][EMPTY]
+        return cls({name: frequent(counts[name]) for name in TAG_COLUMNS})
+
+    def describe(self) -> dict[str, list[str]]:
+        return {name: vocabulary.entries for name, vocabulary in self.vocabularies.items()}
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that have values. The tagger's chain runs over the first."""
+        return [name for name in TAG_COLUMNS if self.vocabularies[name].entries]
+
+    @functools.cached_property
+    def feats_parts(self) -> np.ndarray:
+        """Marks, for each FEATS id, the attribute-value pairs that its bundle is made of."""
+        bundles = [bundle.split("|") for bundle in self.vocabularies["feats"].entries]
+        parts = {part: number for number, part in enumerate(sorted({EMPTY, *chain(*bundles)}))}
+        matrix = np.zeros((NUM_SPECIALS + len(bundles), len(parts)), np.float32)
+        for row, bundle in enumerate(bundles, NUM_SPECIALS):
+            matrix[row, [parts[part] for part in bundle]] = 1
+        return matrix
+
+    def encode(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        ids = [self.vocabularies[name].encode(column(sentences, name)) for name in TAG_COLUMNS]
+        return np.stack(ids, axis=1)
+
+    def encode_gold(self, treebanks: Sequence[Sequence[Sentence]]) -> np.ndarray:
+        """Like `encode`, but a column that a treebank lacks is masked, not read as `_`."""
+        parts = [self.encode(sentences) for sentences in treebanks]
+        for tags, sentences in zip(parts, treebanks):
+            tags[:, [not has_column(sentences, name) for name in TAG_COLUMNS]] = UNKNOWN
+        return np.concatenate(parts)
+
+    def decode(self, tags: np.ndarray, name: str) -> list[str]:
+        values = np.array([EMPTY] * NUM_SPECIALS + self.vocabularies[name].entries, object)
+        return values[tags[:, TAG_COLUMNS.index(name)]].tolist()
+
+
+def has_column(sentences: Sequence[Sentence], name: str) -> bool:
+    return any(getattr(sentence, name).count(EMPTY) < len(sentence) for sentence in sentences)

@@ -1,0 +1,82 @@
+"""Numbers for strings, and the form in which models see a word."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import TypeVar
+
+import numpy as np
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+NULL, ROOT, UNKNOWN = 0, 1, 2
+NUM_SPECIALS = 3
+DIGIT = re.compile(r"\d")
+MAX_FEATURE_CHARS = 64
+CACHE_ENTRIES = 100_000
+
+
+class Vocabulary:
+    """Numbers its entries after NULL, ROOT and UNKNOWN."""
+
+    def __init__(self, entries: Sequence[str]) -> None:
+        self.entries = list(entries)
+        self._ids = {entry: number for number, entry in enumerate(entries, NUM_SPECIALS)}
+
+    @classmethod
+    def count(cls, items: Iterable[str], min_count: int = 1) -> "Vocabulary":
+        return cls(frequent(Counter(items), min_count))
+
+    def __len__(self) -> int:
+        return NUM_SPECIALS + len(self.entries)
+
+    def __getitem__(self, entry: str) -> int:
+        return self._ids.get(entry, UNKNOWN)
+
+    def ids(self, entries: Iterable[str]) -> Iterator[int]:
+        return map(self._ids.get, entries, repeat(UNKNOWN))
+
+    def encode(self, entries: Iterable[str]) -> np.ndarray:
+        return np.fromiter(self.ids(entries), np.int32)
+
+
+def frequent(counts: Counter[str], min_count: int = 1) -> list[str]:
+    """The entries seen often enough, the most frequent first."""
+    kept = (entry for entry, count in counts.items() if count >= min_count)
+    return sorted(kept, key=lambda entry: (-counts[entry], entry))
+
+
+def clip_word(form: str) -> str:
+    """The word in NFC, less the middle of a very long one: no feature reads that far."""
+    if len(form) > MAX_FEATURE_CHARS:
+        form = form[: MAX_FEATURE_CHARS // 2] + form[-MAX_FEATURE_CHARS // 2 :]
+    return unicodedata.normalize("NFC", form)
+
+
+def normalize_word(form: str) -> str:
+    """Lower case, with every digit as 0."""
+    return DIGIT.sub("0", clip_word(form).lower())
+
+
+class Memo(dict[Key, Value]):
+    """Computes `function` once for each distinct key, in bounded memory.
+
+    A hit is a plain dictionary look-up. When full, the memo starts again: frequent words are back
+    within a few sentences, so tracking recency would cost more than it saves.
+    """
+
+    def __init__(self, function: Callable[[Key], Value]) -> None:
+        super().__init__()
+        self.function = function
+
+    def __missing__(self, key: Key) -> Value:
+        value = self.function(key)
+        if len(self) >= CACHE_ENTRIES:
+            self.clear()
+        word = key[0] if isinstance(key, tuple) else key
+        if len(word) <= MAX_FEATURE_CHARS:  # type: ignore[arg-type]
+            self[key] = value
+        return value

@@ -1,0 +1,118 @@
+"""Writes sentences as CoNLL-U or JSON Lines, to a file that appears only when complete."""
+
+import contextlib
+import json
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from parser.corpus.conll import NUMBERS
+from parser.corpus.errors import ArcbeamError
+from parser.corpus.sentence import EMPTY, Sentence, Token
+from parser.corpus.source import COMPRESSED_SUFFIXES, PathLike
+
+HEAD_TEXT: dict[int | None, str] = {None: EMPTY, **dict(enumerate(NUMBERS))}
+
+
+def format_conllu(sentence: Sentence) -> str:
+    rows = zip(
+        NUMBERS[1 : len(sentence) + 1],
+        *(sentence.forms, sentence.lemmas, sentence.upos, sentence.xpos, sentence.feats),
+        *(map(HEAD_TEXT.__getitem__, sentence.heads), sentence.deprels),
+        *(sentence.deps, sentence.misc),
+    )
+    lines = list(map("\t".join, rows))
+    if sentence.multiword_tokens or sentence.empty_nodes:
+        # The sort is stable, so an empty node precedes the multiword token at the same place.
+        extras = [(node.after, node.line) for node in sentence.empty_nodes]
+        extras += [(token.first - 1, _range_line(token)) for token in sentence.multiword_tokens]
+        for place, line in reversed(sorted(extras, key=lambda extra: extra[0])):
+            lines.insert(place, line)
+    return "\n".join([*sentence.comments, *lines, "\n"])
+
+
+def _range_line(token: Token) -> str:
+    return f"{token.first}-{token.last}\t{token.form}\t_\t_\t_\t{token.feats}\t_\t_\t_\t{token.misc}"
+
+
+def format_jsonl(sentence: Sentence) -> str:
+    """One line of JSON. A column without a value is null; a FORM or LEMMA `_` may be a word."""
+
+    def record(row: Any) -> dict[str, Any]:
+        is_underscore = row.form == EMPTY
+        return {
+            key: None if value == EMPTY and not (is_underscore and key in ("form", "lemma")) else value
+            for key, value in row._asdict().items()
+        }
+
+    document = {
+        "sent_id": sentence.comment("sent_id"),
+        "text": sentence.text,
+        "comments": sentence.comments,
+        "words": [record(word) for word in sentence],
+        "multiword_tokens": [record(token) for token in sentence.multiword_tokens],
+        "empty_nodes": [node.line for node in sentence.empty_nodes],
+    }
+    # Some readers of JSON Lines take these three for line breaks.
+    line_breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+    return json.dumps(document, ensure_ascii=False).translate(line_breaks) + "\n"
+
+
+FORMATTERS: dict[str, Callable[[Sentence], str]] = {"conllu": format_conllu, "jsonl": format_jsonl}
+
+
+def identify(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    """Gives `# sent_id` and `# text` to the sentences that lack them."""
+    for number, sentence in enumerate(sentences, 1):
+        if sentence.comment("sent_id") is None:
+            sentence.comments.append(f"# sent_id = {number}")
+        if sentence.comment("text") is None:
+            sentence.comments.append(f"# text = {sentence.spell()}")
+        yield sentence
+
+
+@contextlib.contextmanager
+def open_output(path: PathLike | None) -> Iterator[IO[bytes]]:
+    """Standard output for None or `-`; else a file, compressed if its extension says so."""
+    if path is None or path == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    compress: Any = COMPRESSED_SUFFIXES.get(Path(path).suffix.lower())
+    with replace_when_complete(Path(path)) as file:
+        if compress is None:
+            yield file
+        else:
+            with compress(file, "wb") as compressed:
+                yield compressed
+
+
+@contextlib.contextmanager
+def replace_when_complete(path: Path) -> Iterator[IO[bytes]]:
+    """Writes beside `path` and renames at the end, so a failure leaves the old file whole."""
+    if path.is_dir():
+        raise ArcbeamError(f"{path}: cannot be written: it is a folder")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise ArcbeamError(f"{path}: cannot be written: permission denied")
+    # Renaming over a device or a pipe would replace it with a plain file.
+    is_special = path.exists() and not path.is_file()
+    target = path if is_special else path.resolve()
+    draft = target if is_special else target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        if not is_special:
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise ArcbeamError(f"{path}: cannot be written: {error.strerror or error}") from None
+    finally:
+        if not is_special:
+            with contextlib.suppress(OSError):
+                draft.unlink()

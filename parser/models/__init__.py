@@ -1,0 +1,1 @@
+"""Flax modules, linear scorers and the settings that size them."""

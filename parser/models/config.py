@@ -1,0 +1,174 @@
+"""Every setting of a model and of its training. `--set=SECTION.FIELD=VALUE` names these fields."""
+
+import dataclasses
+import difflib
+import math
+import typing
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from parser.corpus.errors import ArcbeamError
+
+MAX_BEAM_SIZE = 1024
+
+
+def bounded(default: Any, low: float, high: float = math.inf) -> Any:
+    """A number, or a tuple of numbers, that must lie between `low` and `high` inclusive."""
+    return field(default=default, metadata={"range": (low, high)})
+
+
+@dataclass(frozen=True)
+class LabelerConfig:
+    """The convolutional network of the tagger or of the tokenizer, and its training."""
+
+    embedding_size: int = bounded(64, 1)
+    hidden_size: int = bounded(128, 1)
+    dilations: tuple[int, ...] = bounded((1, 1, 2), 1, 16)
+    dropout: float = bounded(0.25, 0, 0.99)
+    feature_dropout: float = bounded(1.0, 0)
+    learning_rate: float = bounded(0.004, 0)
+    batch_words: int = bounded(1024, 1)
+    max_epochs: int = bounded(10, 1)
+    min_updates: int = bounded(800, 0)
+
+
+@dataclass(frozen=True)
+class NetworkConfig:
+    """The network of section 2."""
+
+    word_size: int = bounded(64, 1)
+    tag_size: int = bounded(32, 1)
+    label_size: int = bounded(32, 1)
+    hidden_sizes: tuple[int, ...] = bounded((256, 256), 1)
+    activation: Literal["relu", "cube"] = "relu"
+    window: int = bounded(4, 2, 4)
+    dropout: float = bounded(0.2, 0, 0.99)
+    input_dropout: float = bounded(0.0, 0, 0.99)
+
+
+@dataclass(frozen=True)
+class PretrainingConfig:
+    """Backpropagation, section 3.1."""
+
+    optimizer: Literal["asgd", "adagrad"] = "asgd"
+    batch_size: int = bounded(64, 1)
+    learning_rate: float = bounded(0.05, 0)  # eta_0
+    momentum: float = bounded(0.9, 0, 0.9999)  # mu
+    decay_every: float = bounded(0.2, 1e-6)  # gamma, in epochs
+    min_decay_updates: int = bounded(400, 1)
+    l2: float = bounded(1e-4, 0)  # lambda
+    word_dropout: float = bounded(1.0, 0)
+    max_epochs: int = bounded(20, 1)
+    patience: int = bounded(3, 1)
+
+
+@dataclass(frozen=True)
+class PerceptronConfig:
+    """The structured perceptron, section 3.2. A network with `max_epochs` 0 goes without it."""
+
+    beam_size: int = bounded(8, 1, MAX_BEAM_SIZE)
+    phi: tuple[str, ...] = ("hidden", "p")
+    batch_size: int = bounded(8, 1)
+    word_dropout: float = bounded(1.0, 0)
+    max_epochs: int = bounded(8, 0)
+    patience: int = bounded(3, 1)
+
+
+@dataclass(frozen=True)
+class LinearConfig:
+    """The hashed linear models. `decoder` is for the graph-based one."""
+
+    hash_bits: int = bounded(22, 8, 30)
+    decoder: Literal["eisner", "chu_liu_edmonds"] = "eisner"
+
+
+@dataclass(frozen=True)
+class Config:
+    parser: Literal["network", "linear", "graph"] = "network"
+    folds: int = bounded(5, 0)
+    min_word_count: int = bounded(2, 1)
+    min_lift_count: int = bounded(3, 1)
+    tokenizer: LabelerConfig = LabelerConfig(48, 64, (1, 1, 2, 4), dropout=0.1, max_epochs=8)
+    tagger: LabelerConfig = LabelerConfig()
+    network: NetworkConfig = NetworkConfig()
+    pretraining: PretrainingConfig = PretrainingConfig()
+    perceptron: PerceptronConfig = PerceptronConfig()
+    linear: LinearConfig = LinearConfig()
+
+    def settings(self) -> dict[str, Any]:
+        """Every field by its dotted name."""
+        return {name: value for name, value, _ in _leaves(self)}
+
+    def override(self, settings: Mapping[str, Any]) -> "Config":
+        """A copy with other values, which may be given as text: `256,256` for a tuple."""
+        fields = {name: spec for name, _, spec in _leaves(self)}
+        config = self
+        for name, value in settings.items():
+            if name not in fields:
+                close = difflib.get_close_matches(name, fields, cutoff=0.5)
+                hint = f"did you mean {' or '.join(close)}?" if close else "see docs/settings.md"
+                raise ArcbeamError(f"there is no setting {name!r}; {hint}")
+            config = _replace(config, name.split("."), _convert(name, value, fields[name]))
+        config._check()
+        return config
+
+    def phi_parts(self) -> tuple[str, ...]:
+        """The parts of phi, in order, with `hidden` spelled out as h1, h2 ..."""
+        layers = [f"h{depth}" for depth in range(1, len(self.network.hidden_sizes) + 1)]
+        wanted = set(self.perceptron.phi)
+        if unknown := wanted - {*layers, "hidden", "p"}:
+            known = ", ".join([*layers, "hidden", "p"])
+            raise ArcbeamError(f"perceptron.phi names {min(unknown)!r}; its parts are {known}")
+        wanted |= set(layers) if "hidden" in wanted else set()
+        return tuple(part for part in [*layers, "p"] if part in wanted)
+
+    def _check(self) -> None:
+        self.phi_parts()
+        if self.folds == 1:
+            raise ArcbeamError("folds must be 2 or more, or 0 to train the parser on gold tags")
+        if self.parser != "network" and not self.perceptron.max_epochs:
+            raise ArcbeamError("a linear parser needs perceptron.max_epochs of 1 or more")
+
+
+def _leaves(section: Any, prefix: str = "") -> Iterator[tuple[str, Any, dataclasses.Field]]:
+    for spec in dataclasses.fields(section):
+        value = getattr(section, spec.name)
+        if dataclasses.is_dataclass(value):
+            yield from _leaves(value, f"{prefix}{spec.name}.")
+        else:
+            yield prefix + spec.name, value, spec
+
+
+def _replace(section: Any, path: list[str], value: Any) -> Any:
+    if len(path) > 1:
+        value = _replace(getattr(section, path[0]), path[1:], value)
+    return dataclasses.replace(section, **{path[0]: value})
+
+
+def _convert(name: str, value: Any, spec: dataclasses.Field) -> Any:
+    origin, arguments = typing.get_origin(spec.type), typing.get_args(spec.type)
+    if origin is Literal:
+        if value not in arguments:
+            raise ArcbeamError(f"{name} must be one of {', '.join(arguments)}, not {value!r}")
+        return value
+    if origin is not tuple:
+        return _convert_scalar(name, value, spec.type, spec)
+    items = value if isinstance(value, list | tuple) else str(value).strip("[]() ").split(",")
+    if not items:
+        raise ArcbeamError(f"{name} needs at least one value")
+    return tuple(_convert_scalar(name, item, arguments[0], spec) for item in items)
+
+
+def _convert_scalar(name: str, value: Any, kind: Any, spec: dataclasses.Field) -> Any:
+    try:
+        converted = kind(str(value).strip())
+    except ValueError:
+        wanted = "a whole number" if kind is int else "a number"
+        raise ArcbeamError(f"{name} must be {wanted}, not {value!r}") from None
+    if "range" in spec.metadata:
+        low, high = spec.metadata["range"]
+        if not (low <= converted <= high and math.isfinite(converted)):
+            wanted = f"at least {low}" if high == math.inf else f"between {low} and {high}"
+            raise ArcbeamError(f"{name} must be {wanted}, not {value}")
+    return converted

@@ -1,0 +1,65 @@
+"""Hashed feature templates, for the linear models."""
+
+import functools
+import operator
+import zlib
+from collections.abc import Mapping, Sequence
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int, UInt32
+
+from parser.models.tokens import TokenIds
+
+
+def mix(values: Int[Array, "*shape"]) -> UInt32[Array, "*shape"]:
+    """The 32-bit finaliser of MurmurHash3, a bijection in which every bit moves every other."""
+    hashed = values.astype(jnp.uint32)
+    hashed = (hashed ^ (hashed >> 16)) * np.uint32(0x85EBCA6B)
+    hashed = (hashed ^ (hashed >> 13)) * np.uint32(0xC2B2AE35)
+    return hashed ^ (hashed >> 16)
+
+
+def salt(name: str) -> np.uint32:
+    return np.uint32(zlib.crc32(name.encode()))
+
+
+def token_attributes(tokens: Int[Array, "*shape columns"]) -> dict[str, Array]:
+    """What templates read of a token: w(ord), p (fine tag), c(oarse tag) and m(orphology)."""
+    ids = TokenIds(*jnp.unstack(tokens, axis=-1))
+    fine = (ids.upos << 16) + ids.xpos
+    return {"w": ids.word, "p": fine, "c": ids.upos, "m": (ids.upos << 16) + ids.feats}
+
+
+def conjoin(
+    templates: Sequence[str], atoms: Mapping[str, Int[Array, "*shape"]]
+) -> UInt32[Array, "*shape templates"]:
+    """For each template, a list of atoms' names, the sum of the hashes of those that `atoms` has.
+
+    Being a sum, it can be taken for a head and for a dependent apart, and added for each arc.
+    """
+    names = list(atoms)
+    stacked = jnp.stack([atoms[name].astype(jnp.uint32) for name in names], axis=-1)
+    hashed = mix(stacked + np.array([salt(name) for name in names]))
+    is_read = np.array([[name in template.split() for name in names] for template in templates])
+    return (hashed[..., None, :] * is_read.astype(np.uint32)).sum(axis=-1, dtype=jnp.uint32)
+
+
+def bucket(hashes: UInt32[Array, "*shape"], bits: int) -> Int[Array, "*shape"]:
+    return (mix(hashes) >> (32 - bits)).astype(jnp.int32)
+
+
+def sum_slices(
+    weights: Float[Array, " size"], starts: Int[Array, " features"], width: int
+) -> Float[Array, " width"]:
+    """Adds up one slice for each feature: its weights for all the classes lie side by side.
+
+    Slices start anywhere and overlap. Most (feature, class) pairs are never updated, so this fills
+    the table far more evenly than a row for each feature would.
+    """
+    slices = (
+        jax.lax.dynamic_slice(weights, (start,), (width,), allow_negative_indices=False)
+        for start in jnp.unstack(starts)
+    )
+    return functools.reduce(operator.add, slices)

@@ -1,0 +1,151 @@
+"""The networks that label each position of packed rows: the tagger's and the tokenizer's."""
+
+from typing import NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+from parser.corpus.vocabulary import NUM_SPECIALS
+from parser.models.config import LabelerConfig
+from parser.models.dropout import dropout
+from parser.search import chain as crf
+from parser.transitions.system import take
+
+NO_TAG = -1
+
+Features = Int[Array, "rows words features"]
+Segments = Int[Array, "rows words"]
+
+
+class ConvolutionalEncoder(nn.Module):
+    """Summed feature embeddings under residual convolutions that never cross a segment's edge."""
+
+    config: LabelerConfig
+    num_features: int
+
+    @nn.compact
+    def __call__(self, features: Features, segments: Segments) -> Float[Array, "rows words hidden"]:
+        config = self.config
+        # From zero, a feature that training never touched weighs the same as an unknown one. That
+        # lets the jackknife's taggers share one vocabulary, and so one compiled step.
+        shape = (self.num_features, config.embedding_size)
+        table = self.param("embedding", nn.initializers.zeros, shape)
+        embedded = (take(table, features) * (features >= NUM_SPECIALS)[..., None]).sum(axis=-2)
+        hidden = nn.Dense(config.hidden_size)(dropout(self, embedded, config.dropout))
+        for dilation in config.dilations:
+            window = [_neighbour(hidden, segments, offset) for offset in (-dilation, dilation)]
+            layer = nn.Dense(config.hidden_size, bias_init=nn.initializers.constant(0.01))
+            update = nn.relu(layer(jnp.concatenate([hidden, *window], axis=-1)))
+            hidden = hidden + dropout(self, update, config.dropout)
+        return dropout(self, hidden, config.dropout)
+
+
+def _neighbour(values: Array, segments: Segments, offset: int) -> Array:
+    def shifted(array: Array, fill: float) -> Array:
+        padding = [(0, 0, 0), (-offset, offset, 0)] + [(0, 0, 0)] * (array.ndim - 2)
+        return jax.lax.pad(array, jnp.asarray(fill, array.dtype), padding)
+
+    return jnp.where((shifted(segments, -2) == segments)[..., None], shifted(values, 0), 0)
+
+
+def cross_entropy(logits: Float[Array, "*shape classes"], gold: Int[Array, "*shape"]) -> Array:
+    """Summed over the positions whose gold class is not NO_TAG."""
+    return -(jax.nn.log_softmax(logits) * jax.nn.one_hot(gold, logits.shape[-1])).sum()
+
+
+class BoundaryNetwork(nn.Module):
+    """Says what follows each atom of the text."""
+
+    config: LabelerConfig
+    num_features: int
+    num_classes: int
+
+    @nn.compact
+    def __call__(self, features: Features, segments: Segments) -> Float[Array, "rows words classes"]:
+        hidden = ConvolutionalEncoder(self.config, self.num_features)(features, segments)
+        return nn.Dense(self.num_classes)(hidden)
+
+    def loss(self, features: Features, segments: Segments, gold: Int[Array, "rows words"]) -> Array:
+        return cross_entropy(self(features, segments), gold) / gold.size
+
+
+class TagColumn(NamedTuple):
+    """`parts[tag]` marks the attributes of a FEATS bundle, through which bundles share weights."""
+
+    num_tags: int
+    parts: np.ndarray | None = None
+
+
+class WordHead(nn.Module):
+    """Scores one word's tag from its hidden vector and its tag on the chain."""
+
+    column: TagColumn
+
+    @nn.compact
+    def __call__(self, inputs: Float[Array, "*shape inputs"]) -> Float[Array, "*shape tags"]:
+        num_tags, parts = self.column
+        init = nn.initializers.lecun_normal()
+        kernel = self.param("kernel", init, (inputs.shape[-1], num_tags))
+        if parts is not None and parts.size:
+            kernel += self.param("part_kernel", init, (inputs.shape[-1], parts.shape[1])) @ parts.T
+        return inputs @ kernel
+
+
+class TaggerNetwork(nn.Module):
+    """A linear-chain CRF over the first column; each other column is predicted word by word."""
+
+    config: LabelerConfig
+    num_features: int
+    columns: tuple[TagColumn, ...]
+
+    def setup(self) -> None:
+        num_tags = self.columns[0].num_tags
+        self.encoder = ConvolutionalEncoder(self.config, self.num_features)
+        self.emissions = nn.Dense(num_tags)
+        self.transitions = self.param("transitions", nn.initializers.zeros, (num_tags, num_tags))
+        self.heads = [WordHead(column) for column in self.columns[1:]]
+
+    def __call__(
+        self, features: Features, segments: Segments, given: Int[Array, "rows words"]
+    ) -> Int[Array, "rows words columns"]:
+        """The best tags that agree with `given` on the chain, wherever that is not NO_TAG."""
+        hidden = self.encoder(features, segments)
+        emissions = self.emissions(hidden)
+        allowed = (given[..., None] == NO_TAG) | (given[..., None] == np.arange(emissions.shape[-1]))
+        chain = crf.Chain(jnp.where(allowed, emissions, -jnp.inf), self.transitions, _starts(segments))
+        tags = jax.vmap(crf.viterbi, (_ROWS,))(chain)
+        others = [logits.argmax(axis=-1) for logits in self._word_logits(hidden, tags)]
+        return jnp.stack([tags, *others], axis=-1)
+
+    def loss(
+        self, features: Features, segments: Segments, gold: Int[Array, "rows words columns"]
+    ) -> Array:
+        hidden = self.encoder(features, segments)
+        tags = gold[..., 0]
+        # A word without a gold tag becomes a chain of its own with a constant loss.
+        masked = tags == NO_TAG
+        emissions = jnp.where(masked[..., None], 0.0, self.emissions(hidden))
+        starts = _starts(jnp.where(masked, -1, segments)) | masked
+        chain = crf.Chain(emissions, self.transitions, starts)
+        loss = jax.vmap(crf.log_partition, (_ROWS,))(chain).sum()
+        loss -= jax.vmap(crf.path_score, (_ROWS, 0))(chain, tags).sum()
+        loss -= masked.sum() * np.log(emissions.shape[-1])
+        for column, logits in enumerate(self._word_logits(hidden, tags), 1):
+            loss += cross_entropy(logits, gold[..., column])
+        return loss / tags.size
+
+    def _word_logits(self, hidden: Array, tags: Array) -> list[Array]:
+        # Scaled up because Adam moves a weight slowly, and this one input should be able to veto.
+        chain_tag = 8.0 * jax.nn.one_hot(tags, self.columns[0].num_tags)
+        inputs = jnp.concatenate([hidden, chain_tag], axis=-1)
+        return [head(inputs) for head in self.heads]
+
+
+_ROWS = crf.Chain(0, None, 0)  # type: ignore[arg-type]
+
+
+def _starts(segments: Segments) -> Array:
+    return segments != jnp.pad(segments[:, :-1], ((0, 0), (1, 0)), constant_values=-2)

@@ -1,0 +1,147 @@
+"""The network of Weiss et al. (2015), section 2: token vectors, feature positions, hidden layers."""
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int
+
+from parser.models.config import NetworkConfig
+from parser.models.dropout import dropout
+from parser.models.tokens import TYPES_PER_CHUNK, TokenBatch, TokenIds
+from parser.transitions.arc_standard import NUM_DESCENDANTS, ArcStandard, Features
+from parser.transitions.system import Scalar, take
+
+# Section 4.2: variance 1e-4, and biases that start most units in their active range.
+WEIGHT_INIT = nn.initializers.normal(stddev=0.01)
+BIAS_INIT = nn.initializers.constant(0.2)
+EMBEDDING_INIT = nn.initializers.variance_scaling(1.0, "fan_out", "normal")
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {"relu": nn.relu, "cube": lambda x: x * x * x}
+
+
+class Activations(NamedTuple):
+    hidden: tuple[Float[Array, "*batch units"], ...]
+    logits: Float[Array, "*batch actions"]  # -inf for an illegal action
+
+
+class WordAndTagEmbedding(nn.Module):
+    """The paper's token vector. Its tag is the sum of UPOS, XPOS and each attribute of FEATS."""
+
+    config: NetworkConfig
+    sizes: TokenIds
+    feats_parts: np.ndarray  # [bundles, attributes]
+
+    def setup(self) -> None:
+        config, sizes = self.config, self.sizes
+        self.words = self.param("words", EMBEDDING_INIT, (sizes.word, config.word_size))
+        self.upos = self.param("upos", EMBEDDING_INIT, (sizes.upos, config.tag_size))
+        self.xpos = self.param("xpos", EMBEDDING_INIT, (sizes.xpos, config.tag_size))
+        self.feats = self.param("feats", WEIGHT_INIT, (self.feats_parts.shape[1], config.tag_size))
+
+    def __call__(self, tokens: Int[Array, "*batch columns"]) -> Float[Array, "*batch size"]:
+        ids = TokenIds(*jnp.unstack(tokens, axis=-1))
+        feats = take(self.feats_parts @ self.feats, ids.feats)
+        tag = take(self.upos, ids.upos) + take(self.xpos, ids.xpos) + feats
+        return jnp.concatenate([take(self.words, ids.word), tag], axis=-1)
+
+
+class ParserNetwork(nn.Module):
+    config: NetworkConfig
+    token_vectors: WordAndTagEmbedding
+    num_labels: int
+    num_actions: int
+
+    def setup(self) -> None:
+        config, width = self.config, self.config.hidden_sizes[0]
+        num_positions = ArcStandard(config.window).num_positions
+        token_shape = (num_positions, config.word_size + config.tag_size, width)
+        label_shape = (NUM_DESCENDANTS, config.label_size, width)
+        self.labels = self.param("labels", EMBEDDING_INIT, (self.num_labels, config.label_size))
+        # W_1 of equation 2, with one slice for each feature position.
+        self.token_kernel = self.param("token_kernel", WEIGHT_INIT, token_shape)
+        self.label_kernel = self.param("label_kernel", WEIGHT_INIT, label_shape)
+        self.bias = self.param("bias", BIAS_INIT, (width,))
+        self.layers = [
+            nn.Dense(size, kernel_init=WEIGHT_INIT, bias_init=BIAS_INIT)
+            for size in config.hidden_sizes[1:]
+        ]
+        self.softmax = nn.Dense(self.num_actions, kernel_init=WEIGHT_INIT)
+
+    def __call__(
+        self,
+        tokens: Int[Array, "batch positions columns"],
+        labels: Int[Array, "batch descendants"],
+        legal: Bool[Array, "batch actions"],
+    ) -> Activations:
+        """Equations 1 to 3, as training runs them."""
+        groups = (self.token_vectors(tokens), self.token_kernel)
+        total = self.bias
+        for embedded, kernel in (groups, (take(self.labels, labels), self.label_kernel)):
+            flat = dropout(self, embedded.reshape(len(legal), -1), self.config.input_dropout)
+            total += flat @ kernel.reshape(-1, kernel.shape[-1])
+        return self.activate(total, legal)
+
+    def activate(
+        self, first_layer: Float[Array, "*batch units"], legal: Bool[Array, "*batch actions"]
+    ) -> Activations:
+        """Everything above the first layer's sum."""
+        activation = ACTIVATIONS[self.config.activation]
+        hidden = [dropout(self, activation(first_layer), self.config.dropout)]
+        for layer in self.layers:
+            hidden.append(dropout(self, activation(layer(hidden[-1])), self.config.dropout))
+        return Activations(tuple(hidden), jnp.where(legal, self.softmax(hidden[-1]), -jnp.inf))
+
+    def embed(self, tokens: Int[Array, "*batch columns"]) -> Float[Array, "*batch size"]:
+        return self.token_vectors(tokens)
+
+
+def is_hidden_weight(params: dict) -> dict:
+    """Marks the W_i that equation 4 regularises."""
+
+    def mark(path: tuple, _: Array) -> bool:
+        return path[-1].key.endswith("kernel") and path[0].key != "softmax"
+
+    return jax.tree.map_with_path(mark, params)
+
+
+def precompute(
+    network: ParserNetwork, params: dict, batch: TokenBatch
+) -> Callable[[Scalar, Features, Array], Activations]:
+    """The network as the search runs it, for one hypothesis of a sentence in `batch`.
+
+    The first layer is a sum over feature positions. Its products are taken here, once for each
+    distinct token of the batch, so that a step only adds up rows.
+    """
+    variables = {"params": params}
+    num_positions, size, width = params["token_kernel"].shape
+    kernel = params["token_kernel"].transpose(1, 0, 2).reshape(size, -1)
+    vectors = network.apply(variables, batch.types, method="embed")
+
+    def fill(chunk: Scalar, table: Array) -> Array:
+        start = chunk * TYPES_PER_CHUNK
+        rows = jax.lax.dynamic_slice_in_dim(vectors, start, TYPES_PER_CHUNK) @ kernel
+        return jax.lax.dynamic_update_slice_in_dim(table, rows, start, 0)
+
+    table = jnp.zeros((len(batch.types), num_positions * width))
+    table = jax.lax.fori_loop(0, -(-batch.num_types // TYPES_PER_CHUNK), fill, table)
+    token_rows = table.reshape(-1, width)
+    label_rows = jnp.einsum("ld,pdw->lpw", params["labels"], params["label_kernel"])
+    label_rows = label_rows.reshape(-1, width)
+
+    def activations(row: Scalar, features: Features, legal: Array) -> Activations:
+        tokens = batch.type_at(row, features.tokens) * num_positions + np.arange(num_positions)
+        labels = features.labels * NUM_DESCENDANTS + np.arange(NUM_DESCENDANTS)
+        total = sum_rows(token_rows, tokens) + sum_rows(label_rows, labels) + params["bias"]
+        return network.apply(variables, total, legal, method="activate")  # type: ignore[return-value]
+
+    return activations
+
+
+def sum_rows(table: Float[Array, "rows width"], rows: Int[Array, " count"]) -> Array:
+    # XLA fuses a chain of small gathers into one pass; one big gather it would write out first.
+    return functools.reduce(operator.add, (take(table, row) for row in jnp.unstack(rows)))

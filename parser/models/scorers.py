@@ -1,0 +1,81 @@
+"""Linear scores v(y) . phi(x, c) for the actions of a transition system (section 3.2)."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from parser.models.network import ParserNetwork, precompute
+from parser.models.tokens import TokenBatch
+from parser.search.beam import Scorer
+from parser.transitions.system import Scalar
+
+Phi = Any
+Weights = Any
+PhiFunction = Callable[[Scalar, Any, Bool[Array, " actions"]], Phi]
+
+
+class LinearScorer(Protocol):
+    """All that the beam search and the perceptron need to know about a model."""
+
+    def zeros(self) -> Weights: ...
+
+    def phi(self, frozen: Any, batch: TokenBatch) -> PhiFunction:
+        """Maps a hypothesis to its phi. `frozen` holds the parameters that phi depends on."""
+
+    def scores(self, weights: Weights, phi: Phi) -> Float[Array, " actions"]: ...
+
+    def add(
+        self, weights: Weights, phis: Phi, actions: Int[Array, " n"], amounts: Float[Array, " n"]
+    ) -> Weights:
+        """v(action) += amount * phi, for n of each."""
+
+
+def structured_scorer(scorer: LinearScorer, weights: Weights, phi: PhiFunction) -> Scorer:
+    return lambda row, features, legal: scorer.scores(weights, phi(row, features, legal))
+
+
+@dataclasses.dataclass(frozen=True)
+class NetworkScorer:
+    """phi is some of a frozen network's activations: `parts` of h1, h2 ... and p, for P(y)."""
+
+    network: ParserNetwork
+    parts: tuple[str, ...]
+
+    def zeros(self) -> dict[str, Array]:
+        num_actions = self.network.num_actions
+        sizes = self._by_part(self.network.config.hidden_sizes, num_actions)
+        return {part: jnp.zeros((size, num_actions)) for part, size in sizes.items()}
+
+    def phi(self, frozen: dict, batch: TokenBatch) -> PhiFunction:
+        activations = precompute(self.network, frozen, batch)
+
+        def phi(row: Scalar, features: Any, legal: Array) -> dict[str, Array]:
+            hidden, logits = activations(row, features, legal)
+            return self._by_part(hidden, jax.nn.softmax(logits))
+
+        return phi
+
+    def scores(self, weights: dict[str, Array], phi: dict[str, Array]) -> Array:
+        # A product for each part is three times as fast as one product after `concatenate`.
+        return sum(phi[part] @ weights[part] for part in self.parts)  # type: ignore[return-value]
+
+    def add(
+        self, weights: dict[str, Array], phis: dict[str, Array], actions: Array, amounts: Array
+    ) -> dict[str, Array]:
+        signs = jax.nn.one_hot(actions, self.network.num_actions) * amounts[:, None]
+        # An unused slot may hold a finished state, whose P(y) is NaN: no action is legal there.
+        used = amounts[:, None] != 0
+        return {p: weights[p] + jnp.where(used, phis[p], 0.0).T @ signs for p in self.parts}
+
+    def softmax(self, frozen: dict, batch: TokenBatch) -> Scorer:
+        """log P(y) of equation 3, which needs no perceptron."""
+        activations = precompute(self.network, frozen, batch)
+        return lambda *hypothesis: jax.nn.log_softmax(activations(*hypothesis).logits)
+
+    def _by_part(self, hidden: tuple, probabilities: Any) -> dict[str, Any]:
+        named = {f"h{depth}": layer for depth, layer in enumerate(hidden, 1)} | {"p": probabilities}
+        return {part: named[part] for part in self.parts}

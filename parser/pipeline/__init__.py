@@ -1,0 +1,1 @@
+"""A trained model: its components, and how it is loaded, saved and run."""

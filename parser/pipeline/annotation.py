@@ -1,0 +1,52 @@
+"""Fills the columns of a window of sentences: tags, lemmas, then the tree."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from parser.corpus.batching import split_by
+from parser.corpus.sentence import EMPTY, Sentence
+from parser.corpus.tagset import TAG_COLUMNS, column, lengths_of
+from parser.corpus.vocabulary import UNKNOWN
+from parser.pipeline.components import Components
+from parser.pipeline.parsers import Search
+
+
+def annotate(
+    components: Components, sentences: Sequence[Sentence], search: Search | None, keep_tags: bool
+) -> None:
+    """Changes the sentences in place. Without `search`, stops before parsing."""
+    tagset = components.tagset
+    forms, lengths = column(sentences, "forms"), lengths_of(sentences)
+
+    def fill(name: str, values: list[str], keep: np.ndarray | None = None) -> None:
+        if keep is not None:
+            values = [old if kept else new for old, new, kept in zip(column(sentences, name), values, keep)]
+        for sentence, part in zip(sentences, split_by(values, lengths.tolist())):
+            setattr(sentence, name, part)
+
+    def is_given(name: str) -> np.ndarray:
+        return np.array(column(sentences, name), object) != EMPTY
+
+    tags = np.full((len(forms), len(TAG_COLUMNS)), UNKNOWN, np.int32)
+    if components.tagger:
+        given = tagset.encode(sentences) if keep_tags else None
+        tags = components.tagger.tag(forms, lengths, given)
+        keep = {}
+        if given is not None:
+            keep = {name: is_given(name) for name in TAG_COLUMNS}
+            has_feats = np.repeat([s.feats.count(EMPTY) < len(s) for s in sentences], lengths)
+            # Beside a given UPOS, `_` in FEATS is a value and is kept. If the whole sentence has
+            # none, the parser still reads predicted features, as it did in training.
+            keep["feats"] |= keep["upos"]
+            trusted = np.column_stack([keep["upos"], keep["xpos"], keep["feats"] & has_feats])
+            tags = np.where(trusted & (given != UNKNOWN), given, tags)
+        for name in tagset.columns:
+            fill(name, tagset.decode(tags, name), keep.get(name))
+    if components.lemmatizer:
+        entries = zip(forms, *(tagset.decode(tags, name) for name in TAG_COLUMNS))
+        fill("lemmas", components.lemmatizer.lemmatize(entries), is_given("lemmas") if keep_tags else None)
+    if search:
+        parser = components.parser
+        for sentence, tree in zip(sentences, parser.parse(parser.encode(forms, tags), lengths, search)):
+            sentence.heads, sentence.deprels = tree  # type: ignore[assignment]

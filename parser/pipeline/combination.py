@@ -1,0 +1,98 @@
+"""Combines parses of the same words: they vote on arcs, and the best tree wins."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+
+import jax
+import numpy as np
+
+from parser.corpus import batching, limits, trees
+from parser.corpus.conll import read_conll
+from parser.corpus.errors import ArcbeamError, BadSentences, InputError, quote
+from parser.corpus.sentence import Sentence
+from parser.corpus.source import PathLike, Source
+from parser.search.chu_liu_edmonds import chu_liu_edmonds
+from parser.transitions.system import FALLBACK_LABELS, RIGHT_ARC, ROOT_ARC
+
+MAX_WORDS = 2048
+TIE_BREAK = 1e-3
+
+_best_tree = jax.jit(chu_liu_edmonds)
+
+
+def combine(
+    parses: Sequence[PathLike | Iterable[Sentence]],
+    *,
+    weights: Sequence[float] | None = None,
+    encoding: str = "utf-8",
+    skip_invalid: bool = False,
+) -> Iterator[Sentence]:
+    """Streams the combination of files or lists of sentences (Sagae and Lavie 2006).
+
+    The first parse breaks ties, and gives every column but HEAD and DEPREL.
+    """
+    if isinstance(parses, str) or len(parses) < 2:
+        raise ArcbeamError("combining takes two or more parses")
+    weights = [1.0] * len(parses) if weights is None else weights
+    if len(weights) != len(parses) or not all(0 < weight < math.inf for weight in weights):
+        raise ArcbeamError(f"weights must be {len(parses)} positive numbers, one for each parse")
+    votes = [weight / max(weights) + TIE_BREAK / 2**rank for rank, weight in enumerate(weights)]
+    bad = BadSentences(skip_invalid)
+    names, streams = [], []
+    for number, parse in enumerate(parses, 1):
+        if isinstance(parse, str | os.PathLike):
+            source = Source(parse, encoding)
+            names.append(source.name)
+            streams.append(read_conll(source.blocks(), source.name, bad))
+        else:
+            names.append(f"parse {number}")
+            streams.append(iter(parse))
+
+    def combined() -> Iterator[Sentence]:
+        for number, group in enumerate(zip_longest(*streams), 1):
+            if None in group:
+                raise ArcbeamError(f"{names[group.index(None)]}: ends before sentence {number}")
+            _check_same_words(group)
+            try:
+                yield _vote(group, votes)
+            except InputError as error:
+                bad.handle(error)
+        bad.report()
+
+    return combined()
+
+
+def _check_same_words(group: Sequence[Sentence]) -> None:
+    first = group[0]
+    for other in group[1:]:
+        for word, (wanted, found) in enumerate(zip_longest(first.forms, other.forms, fillvalue=""), 1):
+            if wanted != found:
+                where = f"the sentence at {first.source}:{first.line} has {quote(wanted)}"
+                raise other.error(f"word {word} is {quote(found)}, but {where}", word)
+
+
+def _vote(group: Sequence[Sentence], votes: Sequence[float]) -> Sentence:
+    result = group[0].copy()
+    if len(result) > MAX_WORDS:
+        raise result.error(limits.sentence_too_long(MAX_WORDS))
+    size = batching.capacity_for(len(result), 32, 4) + 1
+    scores = np.zeros((size, size), np.float32)
+    words = np.arange(1, len(result) + 1)
+    for sentence, vote in zip(group, votes):
+        trees.check_tree(sentence, one_root=False)
+        scores[trees.tree_heads(sentence), words] += vote
+    heads = scores[:, words].argmax(axis=0).tolist()
+    if not trees.is_tree(heads):
+        heads = np.asarray(_best_tree(scores, len(result)))[: len(result)].tolist()
+    result.heads = heads
+    for place, head in enumerate(heads):
+        labels = Counter({FALLBACK_LABELS[ROOT_ARC if head == trees.ROOT else RIGHT_ARC]: 0.0})
+        for sentence, vote in zip(group, votes):
+            # A parse that chose another head has a smaller say; about the root, none.
+            if (sentence.heads[place] == trees.ROOT) == (head == trees.ROOT):
+                labels[sentence.deprels[place]] += vote / (1 if sentence.heads[place] == head else 10)  # type: ignore[assignment]
+        result.deprels[place] = labels.most_common(1)[0][0]
+    return result

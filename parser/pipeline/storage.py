@@ -1,0 +1,109 @@
+"""The model folder: weights in safetensors, then `model.json`, written last."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import safetensors.numpy
+from flax.traverse_util import flatten_dict, unflatten_dict
+
+import parser
+from parser.corpus.errors import ArcbeamError
+from parser.corpus.source import PathLike
+from parser.corpus.writers import replace_when_complete
+from parser.pipeline.components import Components
+
+FORMAT = "arcbeam"
+FORMAT_VERSION = 1
+MODEL_FILE, WEIGHTS_FILE, CHECKPOINTS = "model.json", "weights.safetensors", "checkpoints"
+BUNDLED = Path(__file__).parents[1] / "pretrained"
+
+
+def save(components: Components, info: dict[str, Any], folder: Path) -> None:
+    """`info` holds the provenance and the dev scores."""
+    make_folder(folder)
+    weights = {name: part.weights for name, part in components.weighted_parts().items()}
+    arrays = {name: compact(array) for name, array in flatten_dict(weights, sep="/").items()}
+    data = safetensors.numpy.save(arrays)
+    with replace_when_complete(folder / WEIGHTS_FILE) as file:
+        file.write(data)
+    checksum = {"weights_sha256": hashlib.sha256(data).hexdigest()}
+    write_document(folder / MODEL_FILE, {"info": info, **checksum, **components.describe()})
+
+
+def load(name_or_folder: PathLike) -> tuple[Components, dict[str, Any]]:
+    folder = find(name_or_folder)
+    document = read_document(folder / MODEL_FILE)
+    path = folder / WEIGHTS_FILE
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise ArcbeamError(f"{path}: cannot be read: {error.strerror}") from None
+    if hashlib.sha256(data).hexdigest() != document.get("weights_sha256"):
+        raise ArcbeamError(f"{path}: the file is truncated or damaged, or from another model")
+    arrays = {name: a.astype(np.float32) for name, a in safetensors.numpy.load(data).items()}
+    weights = jax.device_put(unflatten_dict(arrays, sep="/"))
+    try:
+        components = Components.from_description(document)
+        for name, part in components.weighted_parts().items():
+            part.weights = weights[name]
+        return components, document["info"]
+    except (ArcbeamError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise ArcbeamError(f"{folder / MODEL_FILE}: the file is damaged ({error!r})") from None
+
+
+def compact(array: Any) -> np.ndarray:
+    """Half precision, which halves the file, wherever the values fit it."""
+    array = np.asarray(array)
+    return array.astype(np.float16) if np.abs(array).max(initial=0) < 60_000 else array
+
+
+def find(name_or_folder: PathLike) -> Path:
+    """A folder that holds a model, else a bundled model of that name."""
+    folder, bundled = Path(name_or_folder), sorted(p.parent.name for p in BUNDLED.glob("*/model.json"))
+    if (folder / MODEL_FILE).is_file():
+        return folder
+    if (folder / CHECKPOINTS).is_dir():
+        advice = "run the same train command to finish it, or `arcbeam export` to use it as it is"
+        raise ArcbeamError(f"{folder}: training has not finished; {advice}")
+    if name_or_folder in bundled:
+        return BUNDLED / folder
+    if folder.exists():
+        raise ArcbeamError(f"{folder}: not a model folder: it holds no {MODEL_FILE}")
+    raise ArcbeamError(f"{folder}: no such model folder; the bundled models are: {', '.join(bundled)}")
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ArcbeamError(f"{folder}: the folder cannot be made: {error.strerror}") from None
+
+
+def write_document(path: Path, fields: dict[str, Any]) -> None:
+    """Writes versioned JSON, one top-level field a line."""
+    header = {"format": FORMAT, "format_version": FORMAT_VERSION, "arcbeam": parser.__version__}
+    lines = (
+        f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}"
+        for key, value in (header | fields).items()
+    )
+    with replace_when_complete(path) as file:
+        file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode(errors="replace"))
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise ArcbeamError(f"{path}: cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        raise ArcbeamError(f"{path}: the file is truncated or damaged ({error})") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ArcbeamError(f"{path}: this file was not written by arcbeam")
+    if (version := document.get("format_version")) != FORMAT_VERSION:
+        known = f"arcbeam {parser.__version__} reads format version {FORMAT_VERSION}"
+        raise ArcbeamError(f"{path}: format version {version} needs a newer arcbeam; {known}")
+    return document

@@ -1,0 +1,1 @@
+"""Decoders: beam search, Viterbi, Eisner and Chu-Liu-Edmonds."""

@@ -1,0 +1,197 @@
+"""The one beam search, for any transition system and any scorer. Greedy search is width 1.
+
+A whole batch shares one loop and one step index. `vmap` over a loop whose bound differs by
+sentence would instead select over the whole table of states at every step.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from parser.transitions.system import (
+    Inventory,
+    Lookup,
+    Scalar,
+    State,
+    TransitionSystem,
+    choose,
+    take,
+)
+
+# Scores every action of one hypothesis, given its sentence's row, its features and its legal mask.
+Scorer = Callable[[Scalar, Any, Bool[Array, " actions"]], Float[Array, " actions"]]
+
+
+class Trellis(NamedTuple):
+    """Every hypothesis that was in a beam. A link is a row of the first three arrays."""
+
+    states: Int[Array, "links fields"]
+    parents: Int[Array, " links"]
+    actions: Int[Array, " links"]  # the action that led from the parent to the state
+    final: Int[Array, "batch beam"]  # links to the last beam, best first
+    scores: Float[Array, "batch beam"]  # -inf where the beam was not full
+    gold_parent: Int[Array, " batch"]  # links to gold's state one step before the last beam
+    num_steps: Int[Array, " batch"]
+
+
+class _Loop(NamedTuple):
+    step: Scalar
+    beam: State  # [batch, beam]
+    scores: Float[Array, "batch beam"]  # relative to the best, which keeps float32 precise
+    active: Bool[Array, " batch"]
+    gold: Int[Array, " batch"]  # gold's place in the beam
+    trellis: Trellis
+
+
+def beam_search(
+    system: TransitionSystem,
+    inventory: Inventory,
+    scorer: Scorer,
+    lengths: Int[Array, " batch"],
+    *,
+    capacity: int,
+    beam_size: int,
+    gold_actions: Int[Array, "batch steps"] | None = None,
+) -> Trellis:
+    """Searches sentences of at most `capacity` words, for only as many steps as they need.
+
+    With `gold_actions`, a sentence stops as soon as gold falls out of its beam: the early update
+    of Collins and Roark (2004).
+    """
+    batch_size, num_actions = len(lengths), len(inventory)
+    per_step = batch_size * beam_size
+    places = jnp.arange(per_step).reshape(batch_size, beam_size)
+    rows = places // beam_size
+    idle = jnp.where(jnp.arange(num_actions) == 0, 0.0, -jnp.inf)
+
+    def expand(lookup: Lookup, row: Scalar, state: State, score: Array) -> Array:
+        legal = inventory.mask(system.legal(state))
+        scores = scorer(row, system.features(state, lookup), legal)
+        scores = jnp.where(system.is_finished(state), idle, jnp.where(legal, scores, -jnp.inf))
+        return jnp.where(score > -jnp.inf, score + scores, -jnp.inf)
+
+    def advance(lookup: Lookup, link: Scalar, action: Scalar) -> State:
+        state = lookup(link)
+        moved = system.step(state, *inventory.decode(action), link, lookup)
+        return choose(system.is_finished(state), state, moved)
+
+    def body(loop: _Loop) -> _Loop:
+        trellis, active = loop.trellis, loop.active
+        lookup = make_lookup(system, trellis.states)
+        candidates = _over_beams(expand, lookup)(rows, loop.beam, loop.scores)
+        scores, choices = _top_k(candidates.reshape(batch_size, -1), beam_size)
+        first_link = loop.step * per_step + places[:, :1]
+        parents, actions = first_link + choices // num_actions, choices % num_actions
+        beam = _over_beams(advance, lookup)(parents, actions)
+        going_on = _is_unfinished(system, beam, scores)
+
+        gold, gold_parent = loop.gold, trellis.gold_parent
+        if gold_actions is not None:
+            gold_parent = jnp.where(active, first_link[:, 0] + gold, gold_parent)
+            gold_action = take(gold_actions.T, loop.step)
+            is_gold = (choices == (gold * num_actions + gold_action)[:, None]) & (scores > -jnp.inf)
+            gold, going_on = is_gold.argmax(axis=1), going_on & is_gold.any(axis=1)
+
+        def append(table: Array, new: Array) -> Array:
+            new = new.reshape(per_step, *table.shape[1:])
+            return jax.lax.dynamic_update_slice_in_dim(table, new, (loop.step + 1) * per_step, 0)
+
+        trellis = Trellis(
+            states=append(trellis.states, _pack(beam)),
+            parents=append(trellis.parents, parents),
+            actions=append(trellis.actions, actions),
+            final=jnp.where(active[:, None], (loop.step + 1) * per_step + places, trellis.final),
+            scores=jnp.where(active[:, None], trellis.scores[:, :1] + scores, trellis.scores),
+            gold_parent=gold_parent,
+            num_steps=trellis.num_steps + active,
+        )
+        return _Loop(loop.step + 1, beam, scores - scores[:, :1], active & going_on, gold, trellis)
+
+    beam = jax.vmap(jax.vmap(system.init))(lengths[rows])
+    scores = jnp.where(places % beam_size == 0, 0.0, -jnp.inf).astype(jnp.float32)
+    max_steps = system.max_steps(capacity)
+    first_states = _pack(beam).reshape(per_step, -1)
+    num_links = (max_steps + 1) * per_step
+    states = jnp.pad(first_states, ((0, num_links - per_step), (0, 0)))
+    zeros, no_links = jnp.zeros(batch_size, jnp.int32), jnp.zeros(num_links, jnp.int32)
+    trellis = Trellis(states, no_links, no_links, places, scores, places[:, 0], zeros)
+    start = _Loop(jnp.int32(0), beam, scores, _is_unfinished(system, beam, scores), zeros, trellis)
+    end = jax.lax.while_loop(lambda loop: loop.active.any() & (loop.step < max_steps), body, start)
+    return end.trellis
+
+
+def make_lookup(system: TransitionSystem, states: Int[Array, "links fields"]) -> Lookup:
+    structure = jax.tree.structure(jax.eval_shape(system.init, jnp.int32(0)))
+    return lambda link: jax.tree.unflatten(structure, jnp.unstack(take(states, link), axis=-1))
+
+
+def read_trees(
+    system: TransitionSystem, trellis: Trellis, links: Int[Array, " batch"], capacity: int
+) -> tuple[Int[Array, "batch capacity"], Int[Array, "batch capacity"]]:
+    """The heads and labels of the hypotheses at `links`, read off the back-pointers."""
+    lookup = make_lookup(system, trellis.states)
+    rows = jnp.arange(len(links))
+
+    def back(_: Scalar, carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        links, arcs = carry
+        arc = lookup(links).arc
+        # Column 0 takes the steps that made no arc, as do the initial states where paths end.
+        arcs = arcs.at[rows, jnp.maximum(arc.dependent, 0)].set(jnp.stack([arc.head, arc.label], 1))
+        return take(trellis.parents, links), arcs
+
+    arcs = jnp.zeros((len(links), capacity + 1, 2), jnp.int32)
+    _, arcs = jax.lax.fori_loop(0, trellis.num_steps.max(), back, (links, arcs))
+    return arcs[:, 1:, 0], arcs[:, 1:, 1]
+
+
+def follow(
+    system: TransitionSystem,
+    inventory: Inventory,
+    lengths: Int[Array, " batch"],
+    actions: Int[Array, "batch steps"],
+) -> tuple[Any, Bool[Array, "batch steps kinds"]]:
+    """The features and legal kinds met on the way along given derivations, for each step."""
+
+    def one_sentence(length: Scalar, actions: Int[Array, " steps"]) -> tuple[Any, Array]:
+        def step(states: Array, link: Scalar) -> tuple[Array, tuple[Any, Array]]:
+            lookup = make_lookup(system, states)
+            state = lookup(link)
+            moved = system.step(state, *inventory.decode(actions[link]), link, lookup)
+            seen = system.features(state, lookup), system.legal(state)
+            return states.at[link + 1].set(_pack(moved)), seen
+
+        states = jnp.tile(_pack(system.init(length)), (len(actions) + 1, 1))
+        return jax.lax.scan(step, states, jnp.arange(len(actions)))[1]
+
+    return jax.vmap(one_sentence)(lengths, actions)
+
+
+def _pack(state: State) -> Int[Array, "*batch fields"]:
+    return jnp.stack(jax.tree.leaves(state), axis=-1)
+
+
+def _over_beams(function: Callable[..., Any], lookup: Lookup) -> Callable[..., Any]:
+    """Maps over sentences and hypotheses as one flat axis, so that a product is one matrix."""
+
+    def mapped(first: Array, *others: Any) -> Any:
+        flat = jax.tree.map(jnp.ravel, (first, *others))
+        results = jax.vmap(functools.partial(function, lookup))(*flat)
+        return jax.tree.map(lambda array: array.reshape(first.shape + array.shape[1:]), results)
+
+    return mapped
+
+
+def _is_unfinished(system: TransitionSystem, beam: State, scores: Array) -> Bool[Array, " batch"]:
+    return (~jax.vmap(jax.vmap(system.is_finished))(beam) & (scores > -jnp.inf)).any(axis=1)
+
+
+def _top_k(candidates: Float[Array, "batch candidates"], k: int) -> tuple[Array, Array]:
+    if k == 1:
+        return candidates.max(axis=1, keepdims=True), candidates.argmax(axis=1, keepdims=True)
+    # Unshielded, later slices fold into this one, and XLA's CPU back end then sorts in full.
+    scores, choices = jax.lax.optimization_barrier(jax.lax.top_k(candidates, k))
+    return scores, choices

@@ -1,0 +1,1 @@
+"""Optimisers, the training stages and their checkpoints."""

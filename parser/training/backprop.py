@@ -1,0 +1,59 @@
+"""Learning by gradients, for the tokenizer, the tagger and the parser's network."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+import optax
+
+from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN
+from parser.training.optimizers import averaged_parameters
+
+# From the variables, the random keys and the arrays of a batch.
+Loss = Callable[..., jax.Array]
+
+
+class GradientState(NamedTuple):
+    params: Any
+    optimizer: Any
+
+
+class GradientLearner:
+    """A batch is a seed for dropout, then the loss's arrays. The optimiser must be `averaged`."""
+
+    LOSS = "loss"
+
+    def __init__(self, loss: Loss, optimizer: optax.GradientTransformation) -> None:
+        self._loss, self._optimizer = loss, optimizer
+        self._step = jax.jit(self._update, donate_argnums=0)
+
+    def init(self, weights: Any) -> GradientState:
+        return GradientState(weights, self._optimizer.init(weights))
+
+    def step(self, state: GradientState, batch: Any) -> tuple[GradientState, jax.Array]:
+        return self._step(state, *batch)
+
+    def weights(self, state: GradientState) -> Any:
+        return averaged_parameters(state.optimizer)
+
+    def _update(self, state: GradientState, seed: Any, *arrays: Any) -> tuple[GradientState, Any]:
+        def loss_of(params: Any) -> jax.Array:
+            return self._loss({"params": params}, *arrays, rngs={"dropout": jax.random.key(seed)})
+
+        loss, gradients = jax.value_and_grad(loss_of)(state.params)
+        updates, optimizer = self._optimizer.update(gradients, state.optimizer, state.params)
+        return GradientState(optax.apply_updates(state.params, updates), optimizer), loss
+
+
+def dropout_seed(rng: np.random.Generator) -> np.ndarray:
+    return rng.integers(2**31, dtype=np.int32)  # type: ignore[return-value]
+
+
+def drop_rare(ids: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:
+    """Makes an id seen c times UNKNOWN with probability a / (a + c), so that unknown is learned."""
+    if not strength:
+        return ids
+    rates = (strength / (strength + np.bincount(ids.ravel()))).astype(np.float32)
+    rates[:NUM_SPECIALS] = 0
+    return np.where(rng.random(ids.shape, np.float32) < rates[ids], np.int32(UNKNOWN), ids)

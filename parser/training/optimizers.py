@@ -1,0 +1,59 @@
+"""The optimiser of section 3.1, as optax transformations."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array, Int
+
+DECAY_FACTOR = 0.96
+MAX_AVERAGING_WEIGHT = 0.9999
+
+
+def stepwise_decay(learning_rate: float, every: int) -> optax.Schedule:
+    """eta_t = 0.96 ** floor(t / every) * eta_0."""
+    return optax.exponential_decay(learning_rate, every, DECAY_FACTOR, staircase=True)
+
+
+class AverageState(NamedTuple):
+    count: Int[Array, ""]
+    average: Any
+
+
+def average_parameters() -> optax.GradientTransformation:
+    """Tracks a_t * average + (1 - a_t) * parameters, with a_t = min(0.9999, (1 + t) / (10 + t)).
+
+    It goes last in a chain and passes the updates on. `optax.ema` would average those instead.
+    """
+
+    def init(params: Any) -> AverageState:
+        return AverageState(jnp.zeros((), jnp.int32), jax.tree.map(jnp.copy, params))
+
+    def update(updates: Any, state: AverageState, params: Any = None) -> tuple[Any, AverageState]:
+        weight = jnp.minimum(MAX_AVERAGING_WEIGHT, (1 + state.count) / (10 + state.count))
+        updated = optax.apply_updates(params, updates)
+        average = jax.tree.map(lambda a, p: a + (1 - weight) * (p - a), state.average, updated)
+        return updates, AverageState(state.count + 1, average)
+
+    return optax.GradientTransformation(init, update)
+
+
+def averaged(*transformations: optax.GradientTransformation) -> optax.GradientTransformation:
+    return optax.chain(*transformations, average_parameters())
+
+
+def averaged_parameters(state: Any) -> Any:
+    """The average, from the state of an `averaged` optimiser."""
+    return state[-1].average
+
+
+def momentum_sgd(learning_rate: float, momentum: float, decay_every: int) -> optax.GradientTransformation:
+    """g_t = mu g_{t-1} - grad L (equation 5), Theta_{t+1} = Theta_t + eta_t g_t (equation 6)."""
+    schedule = stepwise_decay(learning_rate, decay_every)
+    return optax.chain(optax.trace(momentum), optax.scale_by_learning_rate(schedule))
+
+
+def l2_penalty(coefficient: float, is_penalised: Any) -> optax.GradientTransformation:
+    """Adds the gradient of lambda * ||W||^2 (equation 4) for the leaves that the mask selects."""
+    return optax.add_decayed_weights(2 * coefficient, is_penalised)

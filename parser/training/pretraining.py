@@ -1,0 +1,95 @@
+"""Backpropagation pretraining of the parser's network on gold configurations (section 3.1)."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+import optax
+
+from parser.corpus import batching
+from parser.models.config import PretrainingConfig
+from parser.models.network import is_hidden_weight
+from parser.models.scorers import NetworkScorer
+from parser.models.tokens import SPECIAL_TOKENS
+from parser.pipeline.transition_parser import TransitionParser
+from parser.search.beam import follow
+from parser.training import optimizers
+from parser.training.backprop import GradientLearner, dropout_seed
+from parser.training.examples import Examples
+from parser.training.loop import LazyBatch, Stage
+from parser.transitions.system import ROOT_TOKEN
+
+STAGE = "pretraining"
+REPLAY_SHAPES = [batching.Shape(256, 64), batching.Shape(16, 512), batching.Shape(1, 10_000)]
+
+
+class Configurations(NamedTuple):
+    """Every decision of the gold derivations in which more than one action was legal."""
+
+    tokens: np.ndarray  # [n, positions], indexing NULL, ROOT and then all the words
+    labels: np.ndarray
+    legal_kinds: np.ndarray
+    actions: np.ndarray
+
+
+def gold_configurations(parser: TransitionParser, examples: Examples) -> Configurations:
+    replay = jax.jit(functools.partial(follow, parser.system, parser.inventory))
+    parts = []
+    for batch in batching.sorted_batches(examples.lengths, REPLAY_SHAPES):
+        actions = examples.gold(batch)
+        features, legal = jax.device_get(replay(batch.lengths, actions))
+        is_step = np.arange(actions.shape[1]) < 2 * batch.lengths[:, None]
+        rows, steps = np.nonzero(is_step & (parser.inventory.mask(legal).sum(axis=-1) > 1))
+        positions = features.tokens[rows, steps]
+        tokens = positions + 1 + np.where(positions > ROOT_TOKEN, batch.words[rows, :1], 0)
+        labels = features.labels[rows, steps].astype(np.int16)
+        parts.append((tokens, labels, legal[rows, steps], actions[rows, steps]))
+    return Configurations(*map(np.concatenate, zip(*parts)))
+
+
+def make_optimizer(config: PretrainingConfig, updates_per_epoch: int) -> optax.GradientTransformation:
+    if config.optimizer == "adagrad":
+        rule = optax.adagrad(config.learning_rate, initial_accumulator_value=0.0, eps=1e-6)
+    else:
+        every = max(round(config.decay_every * updates_per_epoch), config.min_decay_updates)
+        rule = optimizers.momentum_sgd(config.learning_rate, config.momentum, every)
+    return optimizers.averaged(optimizers.l2_penalty(config.l2, is_hidden_weight), rule)
+
+
+def pretraining_stage(
+    parser: TransitionParser, examples: Examples, score: Callable[[Any], float]
+) -> Stage:
+    assert isinstance(parser.scorer, NetworkScorer)
+    config, network = parser.config.pretraining, parser.scorer.network
+    gold = gold_configurations(parser, examples)
+    num_updates = max(1, len(gold.actions) // config.batch_size)
+
+    def loss(variables: Any, tokens: Any, labels: Any, kinds: Any, actions: Any, rngs: Any) -> Any:
+        """The first term of equation 4, as a mean over the batch."""
+        activations: Any = network.apply(variables, tokens, labels, parser.inventory.mask(kinds), rngs=rngs)
+        losses = optax.softmax_cross_entropy_with_integer_labels(activations.logits, actions)
+        return losses.sum() / max(1, len(actions))
+
+    def batches(rng: np.random.Generator) -> list[LazyBatch]:
+        tokens = np.concatenate([SPECIAL_TOKENS, examples.noisy_tokens(config.word_dropout, rng)])
+        order = rng.permutation(len(gold.actions))[: num_updates * config.batch_size]
+
+        def batch(chosen: np.ndarray, seed: np.ndarray) -> tuple:
+            positions, *others = (array[chosen] for array in gold)
+            return seed, tokens[positions], *others
+
+        chunks = np.split(order, num_updates)
+        return [functools.partial(batch, chosen, dropout_seed(rng)) for chosen in chunks]
+
+    return Stage(
+        name=STAGE,
+        learner=GradientLearner(loss, make_optimizer(config, num_updates)),
+        initial_weights=lambda key: parser.initial_weights(key)["network"],
+        batches=batches,
+        score=score,
+        metric="LAS",
+        max_epochs=config.max_epochs,
+        patience=config.patience,
+    )

@@ -1,0 +1,88 @@
+"""The folder of a training run: whose it is, and the model that its checkpoints hold so far."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import jax
+
+from parser.corpus.errors import ArcbeamError
+from parser.corpus.source import PathLike
+from parser.pipeline import storage
+from parser.pipeline.components import Components
+from parser.training import perceptron, pretraining, tagging, tokenizing
+from parser.training.checkpoints import Checkpoints
+
+RUN_FILE = "run.json"
+
+
+def claim(folder: Path, settings: dict[str, Any], info: dict[str, Any], overwrite: bool) -> bool:
+    """Makes sure that the folder is new or holds this very run. Says whether that has finished."""
+    model_file, run_file = folder / storage.MODEL_FILE, folder / storage.CHECKPOINTS / RUN_FILE
+    storage.make_folder(folder)
+    if overwrite and run_file.exists():
+        shutil.rmtree(run_file.parent)
+    if overwrite:
+        return False
+    # An overwritten model stays until its successor is saved, so the run has the last word.
+    documents = [storage.read_document(path) for path in (run_file, model_file) if path.exists()]
+    if documents and (difference := _difference(documents[0], settings, info)):
+        advice = "choose another folder, or pass --overwrite to start afresh"
+        raise ArcbeamError(f"{folder}: holds a run with {difference}; {advice}")
+    return model_file.exists() and not _difference(documents[-1], settings, info)
+
+
+def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[str, Any]) -> str:
+    old_info, old_settings = document.get("info", {}), document.get("config", {})
+    if old_info.get("data_sha256") != info["data_sha256"]:
+        return "other training or dev data"
+    if old_info.get("exported"):
+        return "a model exported before its training ended"
+    old = {"seed": old_info.get("seed"), **old_settings}
+    new = {"seed": info["seed"], **json.loads(json.dumps(settings))}
+    changes = (f"{name}={old.get(name)}, not {new[name]}" for name in new if old.get(name) != new[name])
+    return next(changes, "")
+
+
+def start(folder: Path, components: Components, info: dict[str, Any]) -> Path:
+    """Records the run, and returns the folder of its checkpoints."""
+    checkpoints = folder / storage.CHECKPOINTS
+    storage.make_folder(checkpoints)
+    storage.write_document(checkpoints / RUN_FILE, {"info": info, **components.describe()})
+    return checkpoints
+
+
+def export(run: PathLike, output: PathLike, *, overwrite: bool = False) -> dict[str, Any]:
+    """Saves the best epoch so far of every stage as a model, and returns its `info`."""
+    folder = Path(run) / storage.CHECKPOINTS
+    if not (folder / RUN_FILE).is_file():
+        raise ArcbeamError(f"{run}: holds no checkpoints of `arcbeam train`")
+    if Path(output).resolve() == Path(run).resolve():
+        raise ArcbeamError(f"{output}: is the run's own folder; export to another one")
+    if (Path(output) / storage.MODEL_FILE).exists() and not overwrite:
+        raise ArcbeamError(f"{output}: holds a model already; pass --overwrite to replace it")
+    document = storage.read_document(folder / RUN_FILE)
+    components, stages = Components.from_description(document), {}
+
+    def best(stage: str, like: Any) -> Any:
+        checkpoints = Checkpoints(folder / stage)
+        progress = checkpoints.progress()
+        if not progress.epochs:
+            return None
+        stages[stage] = progress.summary()
+        return checkpoints.restore(progress, "best", like)
+
+    for name, part in components.weighted_parts().items():
+        like = jax.eval_shape(part.initial_weights, jax.random.key(0))
+        if name == "parser":
+            names = {"network": pretraining.STAGE, "perceptron": perceptron.STAGE}
+            found = {key: best(names[key], shapes) for key, shapes in like.items()}
+            part.weights = {key: weights for key, weights in found.items() if weights is not None}
+        else:
+            part.weights = best({"tagger": tagging.STAGE, "tokenizer": tokenizing.STAGE}[name], like)
+        if not part.weights:
+            raise ArcbeamError(f"{run}: the {name} has no checkpoint yet; try after its first epoch")
+    info = document["info"] | {"stages": stages, "exported": True}
+    storage.save(components, info, Path(output))
+    return info

@@ -1,0 +1,55 @@
+"""Trains the tagger, and jackknifes the tags that the parser trains on (section 4.1)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from parser.corpus.sentence import Sentence
+from parser.corpus.tagset import Tagset, column, lengths_of
+from parser.corpus.vocabulary import UNKNOWN
+from parser.models.config import Config
+from parser.pipeline.tagger import Tagger
+from parser.training.data import Data
+from parser.training.labeling import LabelerTraining, Sequences
+from parser.training.loop import Trainer
+
+STAGE = "tagger"
+# Neighbouring sentences share rare words, so folds are dealt in runs, not one sentence at a time.
+MAX_RUN = 100
+
+
+def train_tagger(
+    trainer: Trainer, config: Config, tagger: Tagger, tagset: Tagset, data: Data
+) -> np.ndarray:
+    """Gives `tagger` its weights, and returns the tags of the training words for the parser."""
+    sentences = data.train
+    forms, lengths = np.array(column(sentences, "forms"), object), lengths_of(sentences)
+    features, gold = tagger.spelling.encode(forms), tagset.encode_gold(data.treebanks)
+    training = LabelerTraining(tagger, config.tagger, len(forms))
+    metric = tagset.columns[0].upper()
+
+    def fit(name: str, chosen: np.ndarray) -> None:
+        words = np.repeat(chosen, lengths)
+        sequences = Sequences(features[words], tagger.classes(gold[words]), lengths[chosen])
+        stage = training.stage(name, lambda _: sequences, lambda: accuracy(tagger, tagset, data.dev), metric)
+        tagger.weights = trainer.run(stage)
+
+    num_folds = min(config.folds, len(sentences))
+    tags = gold.copy()
+    if num_folds > 1:
+        run = min(MAX_RUN, max(1, len(sentences) // (4 * num_folds)))
+        folds = np.arange(len(sentences)) // run % num_folds
+        for fold in range(num_folds):
+            fit(f"jackknife{fold + 1}", folds != fold)
+            held_out = np.repeat(folds == fold, lengths)
+            tags[held_out] = tagger.tag(forms[held_out].tolist(), lengths[folds == fold])
+    fit(STAGE, np.ones(len(sentences), bool))
+    return tags
+
+
+def accuracy(tagger: Tagger, tagset: Tagset, sentences: Sequence[Sentence]) -> float:
+    """Of the chain's column, over the words whose gold tag the model knows."""
+    chain = tagger.columns[0]
+    predicted = tagger.tag(column(sentences, "forms"), lengths_of(sentences))[:, chain]
+    gold = tagset.encode(sentences)[:, chain]
+    return 100 * float((predicted == gold).sum() / max(1, (gold != UNKNOWN).sum()))

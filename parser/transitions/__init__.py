@@ -1,0 +1,1 @@
+"""Transition systems: pure state machines for one sentence, and their oracles."""

@@ -1,0 +1,166 @@
+"""The arc-standard system (Nivre 2004), with one root and one derivation for each tree."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Int
+
+from parser.transitions.system import (
+    LEFT_ARC,
+    NO_LABEL,
+    NO_TOKEN,
+    RIGHT_ARC,
+    ROOT_ARC,
+    ROOT_TOKEN,
+    SHIFT,
+    Action,
+    Arc,
+    Lookup,
+    Scalar,
+    buffer_tokens,
+    choose,
+    no_arc,
+)
+
+MAX_WINDOW = 4
+NUM_DESCENDANTS = 12
+
+
+class Descendants(NamedTuple):
+    """The six descendants of a stack item that the features read: their tokens, or labels."""
+
+    leftmost: Scalar
+    second_leftmost: Scalar
+    leftmost_of_leftmost: Scalar
+    rightmost: Scalar
+    second_rightmost: Scalar
+    rightmost_of_rightmost: Scalar
+
+    @classmethod
+    def filled(cls, value: int) -> "Descendants":
+        return cls(*[jnp.int32(value)] * len(cls._fields))
+
+    def add_left(self, child: Scalar, of_child: "Descendants") -> "Descendants":
+        return self._replace(
+            leftmost=child, second_leftmost=self.leftmost, leftmost_of_leftmost=of_child.leftmost
+        )
+
+    def add_right(self, child: Scalar, of_child: "Descendants") -> "Descendants":
+        return self._replace(
+            rightmost=child,
+            second_rightmost=self.rightmost,
+            rightmost_of_rightmost=of_child.rightmost,
+        )
+
+
+class State(NamedTuple):
+    top: Scalar
+    second: Scalar
+    third: Scalar
+    fourth: Scalar
+    descendants: Descendants  # of the top
+    labels: Descendants
+    below: Scalar  # links to the state whose top is `second`
+    front: Scalar
+    length: Scalar
+    arc: Arc
+
+
+class Features(NamedTuple):
+    tokens: Int[Array, " positions"]
+    labels: Int[Array, " descendants"]
+
+
+@dataclasses.dataclass(frozen=True)
+class ArcStandard:
+    """`window` tokens of the stack and of the buffer are features: 4 gives the paper's 20."""
+
+    window: int = MAX_WINDOW
+    KINDS: ClassVar[tuple[int, ...]] = (SHIFT, LEFT_ARC, RIGHT_ARC, ROOT_ARC)
+
+    @property
+    def num_positions(self) -> int:
+        return 2 * self.window + NUM_DESCENDANTS
+
+    def init(self, length: Scalar) -> State:
+        none = jnp.int32(NO_TOKEN)
+        return State(
+            *(jnp.int32(ROOT_TOKEN), none, none, none),
+            *(Descendants.filled(NO_TOKEN), Descendants.filled(NO_LABEL)),
+            below=jnp.int32(0),
+            front=jnp.int32(1),
+            length=length,
+            arc=no_arc(),
+        )
+
+    def max_steps(self, length: int) -> int:
+        return 2 * length
+
+    def is_finished(self, state: State) -> Bool[Array, ""]:
+        return (state.top == ROOT_TOKEN) & (state.front > state.length)
+
+    def legal(self, state: State) -> Bool[Array, " kinds"]:
+        can_shift = state.front <= state.length
+        two_words = state.second > ROOT_TOKEN
+        # A head takes all its left children first, which leaves each tree one derivation.
+        can_left = two_words & (state.descendants.rightmost == NO_TOKEN)
+        can_root = (state.second == ROOT_TOKEN) & ~can_shift
+        return jnp.stack([can_shift, can_left, two_words, can_root])
+
+    def step(self, state: State, kind: Scalar, label: Scalar, link: Scalar, lookup: Lookup) -> State:
+        below = lookup(state.below)
+        shifted = self.init(state.length)._replace(
+            top=state.front,
+            second=state.top,
+            third=state.second,
+            fourth=state.third,
+            below=link,
+            front=state.front + 1,
+        )
+        popped = below._replace(front=state.front)
+        left = popped._replace(
+            top=state.top,
+            descendants=state.descendants.add_left(below.top, below.descendants),
+            labels=state.labels.add_left(label, below.labels),
+            arc=Arc(state.top, below.top, label),
+        )
+        right = popped._replace(
+            descendants=below.descendants.add_right(state.top, state.descendants),
+            labels=below.labels.add_right(label, state.labels),
+            arc=Arc(below.top, state.top, label),
+        )
+        return choose(kind == SHIFT, shifted, choose(kind == LEFT_ARC, left, right))
+
+    def features(self, state: State, lookup: Lookup) -> Features:
+        """Stack, buffer, then the descendants of the top item and of the second."""
+        # A fresh stack links to row 0 of the table, an initial state, which has no descendants.
+        below = lookup(state.below)
+        stack = (state.top, state.second, state.third, state.fourth)[: self.window]
+        buffer = buffer_tokens(state.front, state.length, self.window)
+        return Features(
+            tokens=jnp.stack([*stack, *buffer, *state.descendants, *below.descendants]),
+            labels=jnp.stack([*state.labels, *below.labels]),
+        )
+
+    def oracle(self, heads: Sequence[int], labels: Sequence[str]) -> list[Action]:
+        waiting_children = Counter(heads)
+        stack: list[int] = []
+        actions = []
+        for word in range(1, len(heads) + 1):
+            stack.append(word)
+            actions.append(Action(SHIFT))
+            while len(stack) > 1:
+                second, top = stack[-2:]
+                if heads[second - 1] == top:
+                    kind, dependent = LEFT_ARC, stack.pop(-2)
+                elif heads[top - 1] == second and not waiting_children[top]:
+                    kind, dependent = RIGHT_ARC, stack.pop()
+                else:
+                    break
+                waiting_children[heads[dependent - 1]] -= 1
+                actions.append(Action(kind, labels[dependent - 1]))
+        (root,) = stack
+        return [*actions, Action(ROOT_ARC, labels[root - 1])]
