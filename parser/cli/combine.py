@@ -23,7 +23,9 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     try:
         weights = values.weights and [float(weight) for weight in values.weights]
     except ValueError:
-        raise common.UsageError(f"--weights takes numbers, not {','.join(values.weights)}") from None
+        raise common.UsageError(
+            f"--weights takes numbers, not {','.join(values.weights)}"
+        ) from None
     with open_output(values.output and common.expand_home(values.output)) as file:
         sentences = parser.combine(
             operands, weights=weights, encoding=values.encoding, skip_invalid=values.skip_invalid

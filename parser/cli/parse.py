@@ -27,7 +27,9 @@ def define_flags(values: flags.FlagValues) -> None:
     decoder = "What scores the beam. Default: structured if the model has it, softmax if greedy."
     flags.DEFINE_enum("decoder", None, ["softmax", "structured"], decoder, values)
     flags.DEFINE_bool("keep_tags", False, "Keep the input's tags and lemmas, and use them.", values)
-    flags.DEFINE_enum("until", "parse", ["tokenize", "tag", "parse"], "The last step to run.", values)
+    flags.DEFINE_enum(
+        "until", "parse", ["tokenize", "tag", "parse"], "The last step to run.", values
+    )
     flags.DEFINE_bool("sentence_per_line", False, "Each line of raw text is one sentence.", values)
     flags.DEFINE_bool("offsets", False, "Add each token's character range to MISC.", values)
     common.define_input_flags(values)

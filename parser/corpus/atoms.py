@@ -74,7 +74,9 @@ class Atomizer:
         joined = np.concatenate([[False], joined & ~is_space[:-1], [False]])[: len(codes) + 1]
         starts = np.flatnonzero(~is_space & ~joined[:-1])
         ends = np.flatnonzero(~is_space & ~joined[1:]) + 1
-        line_feeds_before = np.searchsorted(np.flatnonzero(codes == 10), np.append(starts, len(text)))
+        line_feeds_before = np.searchsorted(
+            np.flatnonzero(codes == 10), np.append(starts, len(text))
+        )
         return Atoms(starts, ends, np.diff(line_feeds_before))
 
     def _classify(self, character: str) -> int:

@@ -94,7 +94,9 @@ def sorted_batches(
             shape = Shape(1, shape.capacity)
         # Cutting from the long end leaves the spare rows to the batch with the fewest steps.
         for end in range(len(group), 0, -shape.rows):
-            batches.append(_make_batch(group[max(0, end - shape.rows) : end], lengths, offsets, shape))
+            batches.append(
+                _make_batch(group[max(0, end - shape.rows) : end], lengths, offsets, shape)
+            )
     return batches if rng is None else [batches[i] for i in rng.permutation(len(batches))]
 
 

@@ -35,7 +35,9 @@ def format_conllu(sentence: Sentence) -> str:
 
 
 def _range_line(token: Token) -> str:
-    return f"{token.first}-{token.last}\t{token.form}\t_\t_\t_\t{token.feats}\t_\t_\t_\t{token.misc}"
+    return (
+        f"{token.first}-{token.last}\t{token.form}\t_\t_\t_\t{token.feats}\t_\t_\t_\t{token.misc}"
+    )
 
 
 def format_jsonl(sentence: Sentence) -> str:
@@ -44,7 +46,9 @@ def format_jsonl(sentence: Sentence) -> str:
     def record(row: Any) -> dict[str, Any]:
         is_underscore = row.form == EMPTY
         return {
-            key: None if value == EMPTY and not (is_underscore and key in ("form", "lemma")) else value
+            key: None
+            if value == EMPTY and not (is_underscore and key in ("form", "lemma"))
+            else value
             for key, value in row._asdict().items()
         }
 

@@ -47,8 +47,16 @@ class Corpus:
                 corpus.token_spans.append(span)
                 end = span.end
                 for row in rows[token.first - 1 : token.last]:
-                    head = first_word + row.head - 1 if row.head else ROOT if row.head == 0 else NO_HEAD
-                    corpus.words.append(PlacedWord(row, span, token.last > token.first, head, number))
+                    head = (
+                        first_word + row.head - 1
+                        if row.head
+                        else ROOT
+                        if row.head == 0
+                        else NO_HEAD
+                    )
+                    corpus.words.append(
+                        PlacedWord(row, span, token.last > token.first, head, number)
+                    )
             corpus.sentence_spans.append(Span(sentence_start, end))
         corpus.text = "".join(pieces)
         return corpus

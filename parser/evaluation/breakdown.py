@@ -17,7 +17,9 @@ ID_PREFIX = re.compile(r"[^\W\d_]+")
 def length_bin(word: Word) -> str:
     if not word.head:
         return "root" if word.head == 0 else "_"
-    return next(name for name, longest in LENGTH_BINS.items() if abs(word.id - word.head) <= longest)
+    return next(
+        name for name, longest in LENGTH_BINS.items() if abs(word.id - word.head) <= longest
+    )
 
 
 def genres(sentences: Sequence[Sentence]) -> Iterator[str]:
@@ -44,13 +46,19 @@ def break_down(
         gold, system = (np.array([name_of(word.row) for word in c.words]) for c in corpora)
     else:
         sentences = comparison.gold.sentences
-        names = np.array(list(genres(sentences)) if by == "genre" else [s.source for s in sentences])
+        names = np.array(
+            list(genres(sentences)) if by == "genre" else [s.source for s in sentences]
+        )
         gold = names[[word.sentence for word in comparison.gold.words]]
         system = names[comparison.gold_sentence_of_system_words()]
-    groups = [*LENGTH_BINS, "root"] if by == "length" else sorted({*gold.tolist(), *system.tolist()})
+    groups = (
+        [*LENGTH_BINS, "root"] if by == "length" else sorted({*gold.tolist(), *system.tolist()})
+    )
     table = {}
     for group in groups:
-        uas, las = (judgements[m].within(gold == group, system == group).counts() for m in ("UAS", "LAS"))
+        uas, las = (
+            judgements[m].within(gold == group, system == group).counts() for m in ("UAS", "LAS")
+        )
         if las.gold or las.system:
             table[group] = {
                 "gold": las.gold,

@@ -88,15 +88,20 @@ class Comparison:
 
         gold, system = self.gold.words, self.system.words
         counterpart = {ROOT: ROOT, **self.to_gold}
-        gold_children, system_children = _function_children(self.gold), _function_children(self.system)
+        gold_children, system_children = (
+            _function_children(self.gold),
+            _function_children(self.system),
+        )
         upos, xpos, feats = same(lambda w: w.upos), same(lambda w: w.xpos), same(_features)
         lemma = same(lambda w: w.lemma) | self._where(lambda g, _: gold[g].row.lemma == EMPTY)
         head = self._where(lambda g, s: counterpart.get(system[s].head) == gold[g].head)
         label = same(lambda w: universal_label(w.deprel))
         arc, morphology = head & label, label & upos & feats
         children = self._where(
-            lambda g, s: gold_children[g] == [counterpart.get(child) for child in system_children[s]]
-            and all(morphology[child] for child in gold_children[g])
+            lambda g, s: (
+                gold_children[g] == [counterpart.get(child) for child in system_children[s]]
+                and all(morphology[child] for child in gold_children[g])
+            )
         )
         everything = np.ones(len(gold), bool), np.ones(len(system), bool)
         content = _mask(self.gold, _is_content), _mask(self.system, _is_content)
@@ -105,7 +110,8 @@ class Comparison:
         over_all |= {"UAS": head, "LAS": arc}
         over_content = {"CLAS": arc, "MLAS": arc & morphology & children, "BLEX": arc & lemma}
         return {name: Judgement(right, *everything) for name, right in over_all.items()} | {
-            name: Judgement(right, *everything).within(*content) for name, right in over_content.items()
+            name: Judgement(right, *everything).within(*content)
+            for name, right in over_content.items()
         }
 
     def _where(self, test: Callable[[int, int], bool]) -> np.ndarray:

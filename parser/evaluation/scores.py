@@ -44,7 +44,9 @@ def evaluate(
     if others:
         report["other"], report["bootstrap"] = others[0], {}
         for metric in ("UAS", "LAS"):
-            counts = (counts_by_sentence(c, c.judgements(exclude_punct)[metric]) for c in comparisons)
+            counts = (
+                counts_by_sentence(c, c.judgements(exclude_punct)[metric]) for c in comparisons
+            )
             report["bootstrap"][metric] = paired_bootstrap(*counts)
     return report
 
@@ -92,7 +94,11 @@ def _checked(corpora: list[list[Sentence]], bad: BadSentences) -> list[list[Sent
     if not dropped:
         return corpora
     kept = [
-        [s for s, span in zip(sentences, Corpus.of(sentences).sentence_spans) if span not in dropped]
+        [
+            s
+            for s, span in zip(sentences, Corpus.of(sentences).sentence_spans)
+            if span not in dropped
+        ]
         for sentences in corpora
     ]
     if not all(kept):

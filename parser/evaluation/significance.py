@@ -35,4 +35,9 @@ def paired_bootstrap(first: np.ndarray, second: np.ndarray) -> dict[str, float]:
     samples = np.array([difference(draw) for draw in draws])
     as_extreme = int((np.abs(samples - observed) >= abs(observed) - 1e-12).sum())
     low, high = np.percentile(samples, [2.5, 97.5]).tolist()
-    return {"difference": observed, "low": low, "high": high, "p": (as_extreme + 1) / (NUM_SAMPLES + 1)}
+    return {
+        "difference": observed,
+        "low": low,
+        "high": high,
+        "p": (as_extreme + 1) / (NUM_SAMPLES + 1),
+    }

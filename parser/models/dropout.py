@@ -18,4 +18,6 @@ def dropout(
         return values
     words = jax.random.bits(module.make_rng("dropout"), (-(-values.size // 4),), jnp.uint32)
     draws = jax.lax.bitcast_convert_type(words, jnp.uint8).ravel()[: values.size]
-    return jnp.where(draws.reshape(values.shape) >= threshold, values * (256 / (256 - threshold)), 0)
+    return jnp.where(
+        draws.reshape(values.shape) >= threshold, values * (256 / (256 - threshold)), 0
+    )

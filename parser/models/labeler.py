@@ -64,7 +64,9 @@ class BoundaryNetwork(nn.Module):
     num_classes: int
 
     @nn.compact
-    def __call__(self, features: Features, segments: Segments) -> Float[Array, "rows words classes"]:
+    def __call__(
+        self, features: Features, segments: Segments
+    ) -> Float[Array, "rows words classes"]:
         hidden = ConvolutionalEncoder(self.config, self.num_features)(features, segments)
         return nn.Dense(self.num_classes)(hidden)
 
@@ -114,8 +116,12 @@ class TaggerNetwork(nn.Module):
         """The best tags that agree with `given` on the chain, wherever that is not NO_TAG."""
         hidden = self.encoder(features, segments)
         emissions = self.emissions(hidden)
-        allowed = (given[..., None] == NO_TAG) | (given[..., None] == np.arange(emissions.shape[-1]))
-        chain = crf.Chain(jnp.where(allowed, emissions, -jnp.inf), self.transitions, _starts(segments))
+        allowed = (given[..., None] == NO_TAG) | (
+            given[..., None] == np.arange(emissions.shape[-1])
+        )
+        chain = crf.Chain(
+            jnp.where(allowed, emissions, -jnp.inf), self.transitions, _starts(segments)
+        )
         tags = jax.vmap(crf.viterbi, (_ROWS,))(chain)
         others = [logits.argmax(axis=-1) for logits in self._word_logits(hidden, tags)]
         return jnp.stack([tags, *others], axis=-1)

@@ -107,11 +107,15 @@ class ArcScorer:
     ) -> Float[Array, " labels"]:
         return hashing.sum_slices(weights["labels"], self._label_places(features), self.num_labels)
 
-    def add_arcs(self, table: Array, features: ArcFeatures, amounts: Float[Array, "*arcs"]) -> Array:
+    def add_arcs(
+        self, table: Array, features: ArcFeatures, amounts: Float[Array, "*arcs"]
+    ) -> Array:
         places = hashing.bucket(features.hashes, self.hash_bits)
         return table.at[places].add(amounts[..., None, None] * features.present)
 
-    def add_labels(self, table: Array, features: ArcFeatures, labels: Nodes, amounts: Array) -> Array:
+    def add_labels(
+        self, table: Array, features: ArcFeatures, labels: Nodes, amounts: Array
+    ) -> Array:
         return table.at[self._label_places(features) + labels[..., None]].add(amounts[..., None])
 
     def _label_places(self, features: ArcFeatures) -> Int[Array, "*arcs templates"]:

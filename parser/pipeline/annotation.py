@@ -21,7 +21,10 @@ def annotate(
 
     def fill(name: str, values: list[str], keep: np.ndarray | None = None) -> None:
         if keep is not None:
-            values = [old if kept else new for old, new, kept in zip(column(sentences, name), values, keep)]
+            values = [
+                old if kept else new
+                for old, new, kept in zip(column(sentences, name), values, keep)
+            ]
         for sentence, part in zip(sentences, split_by(values, lengths.tolist())):
             setattr(sentence, name, part)
 
@@ -45,8 +48,14 @@ def annotate(
             fill(name, tagset.decode(tags, name), keep.get(name))
     if components.lemmatizer:
         entries = zip(forms, *(tagset.decode(tags, name) for name in TAG_COLUMNS))
-        fill("lemmas", components.lemmatizer.lemmatize(entries), is_given("lemmas") if keep_tags else None)
+        fill(
+            "lemmas",
+            components.lemmatizer.lemmatize(entries),
+            is_given("lemmas") if keep_tags else None,
+        )
     if search:
         parser = components.parser
-        for sentence, tree in zip(sentences, parser.parse(parser.encode(forms, tags), lengths, search)):
+        for sentence, tree in zip(
+            sentences, parser.parse(parser.encode(forms, tags), lengths, search)
+        ):
             sentence.heads, sentence.deprels = tree  # type: ignore[assignment]

@@ -68,7 +68,9 @@ def combine(
 def _check_same_words(group: Sequence[Sentence]) -> None:
     first = group[0]
     for other in group[1:]:
-        for word, (wanted, found) in enumerate(zip_longest(first.forms, other.forms, fillvalue=""), 1):
+        for word, (wanted, found) in enumerate(
+            zip_longest(first.forms, other.forms, fillvalue=""), 1
+        ):
             if wanted != found:
                 where = f"the sentence at {first.source}:{first.line} has {quote(wanted)}"
                 raise other.error(f"word {word} is {quote(found)}, but {where}", word)
@@ -93,6 +95,8 @@ def _vote(group: Sequence[Sentence], votes: Sequence[float]) -> Sentence:
         for sentence, vote in zip(group, votes):
             # A parse that chose another head has a smaller say; about the root, none.
             if (sentence.heads[place] == trees.ROOT) == (head == trees.ROOT):
-                labels[sentence.deprels[place]] += vote / (1 if sentence.heads[place] == head else 10)  # type: ignore[assignment]
+                labels[sentence.deprels[place]] += vote / (
+                    1 if sentence.heads[place] == head else 10
+                )  # type: ignore[assignment]
         result.deprels[place] = labels.most_common(1)[0][0]
     return result

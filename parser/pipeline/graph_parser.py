@@ -23,7 +23,17 @@ from parser.transitions.system import ROOT_TOKEN, take
 DECODERS = {"eisner": eisner, "chu_liu_edmonds": chu_liu_edmonds}
 SHAPES = [
     Shape(rows, capacity)
-    for capacity, rows in {8: 64, 16: 32, 24: 16, 32: 16, 48: 8, 80: 4, 160: 1, 320: 1, 640: 1}.items()
+    for capacity, rows in {
+        8: 64,
+        16: 32,
+        24: 16,
+        32: 16,
+        48: 8,
+        80: 4,
+        160: 1,
+        320: 1,
+        640: 1,
+    }.items()
 ]
 MAX_IN_BETWEEN_TAGS = 64
 

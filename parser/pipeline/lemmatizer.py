@@ -80,7 +80,11 @@ class Lemmatizer:
         )
         numbers: dict[Rule, int] = {}
         items = [
-            (list(contexts(entry)), numbers.setdefault(Rule.between(entry[0], lemma), len(numbers)), n)
+            (
+                list(contexts(entry)),
+                numbers.setdefault(Rule.between(entry[0], lemma), len(numbers)),
+                n,
+            )
             for (entry, lemma), n in counts.items()
         ]
         table: dict[str, int] = {}

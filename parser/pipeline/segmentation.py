@@ -98,7 +98,9 @@ class Segmenter:
         self._text, self._context = self._text[characters:], context
         self._normalizer.forget_before(self._origin)
 
-    def _refuse_endless(self, tokens: _Tokens, starts: np.ndarray, ends: np.ndarray, first: int) -> None:
+    def _refuse_endless(
+        self, tokens: _Tokens, starts: np.ndarray, ends: np.ndarray, first: int
+    ) -> None:
         """Stops at a word or line that is past its limit already, without waiting for its end."""
         if self.bad.skip:
             return
@@ -112,7 +114,9 @@ class Segmenter:
             return
         raise InputError(self.source, self._line + self._text.count("\n", 0, place), cause)
 
-    def _tokens(self, atom_starts: np.ndarray, atom_ends: np.ndarray, boundaries: np.ndarray) -> _Tokens:
+    def _tokens(
+        self, atom_starts: np.ndarray, atom_ends: np.ndarray, boundaries: np.ndarray
+    ) -> _Tokens:
         last_atoms = np.flatnonzero(boundaries)
         edges = np.append(atom_starts, len(self._text))[np.append(self._context, last_atoms + 1)]
         starts, ends = edges[:-1], atom_ends[last_atoms]

@@ -63,7 +63,10 @@ def compact(array: Any) -> np.ndarray:
 
 def find(name_or_folder: PathLike) -> Path:
     """A folder that holds a model, else a bundled model of that name."""
-    folder, bundled = Path(name_or_folder), sorted(p.parent.name for p in BUNDLED.glob("*/model.json"))
+    folder, bundled = (
+        Path(name_or_folder),
+        sorted(p.parent.name for p in BUNDLED.glob("*/model.json")),
+    )
     if (folder / MODEL_FILE).is_file():
         return folder
     if (folder / CHECKPOINTS).is_dir():
@@ -73,7 +76,9 @@ def find(name_or_folder: PathLike) -> Path:
         return BUNDLED / folder
     if folder.exists():
         raise ArcbeamError(f"{folder}: not a model folder: it holds no {MODEL_FILE}")
-    raise ArcbeamError(f"{folder}: no such model folder; the bundled models are: {', '.join(bundled)}")
+    raise ArcbeamError(
+        f"{folder}: no such model folder; the bundled models are: {', '.join(bundled)}"
+    )
 
 
 def make_folder(folder: Path) -> None:

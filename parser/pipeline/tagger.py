@@ -48,7 +48,9 @@ class Tagger:
     ) -> np.ndarray:
         """Tag ids for the words of sentences laid end to end, in agreement with `given` UPOS."""
         features = self.spelling.encode(forms)
-        fixed = np.full(len(forms), NO_TAG, np.int32) if given is None else self.classes(given)[:, 0]
+        fixed = (
+            np.full(len(forms), NO_TAG, np.int32) if given is None else self.classes(given)[:, 0]
+        )
         capacities = np.array([batching.capacity_for(n, ROW_WORDS, 4) for n in lengths.tolist()])
         offsets = batching.offsets_of(lengths)
         pending = []
@@ -62,5 +64,7 @@ class Tagger:
         tags = np.full((len(forms), len(TAG_COLUMNS)), UNKNOWN, np.int32)
         for words, classes in pending:
             is_word = words != batching.PADDING
-            tags[words[is_word][:, None], self.columns] = np.asarray(classes)[is_word] + NUM_SPECIALS
+            tags[words[is_word][:, None], self.columns] = (
+                np.asarray(classes)[is_word] + NUM_SPECIALS
+            )
         return tags

@@ -44,7 +44,9 @@ class TransitionParser(Parser):
             tag_sizes = (len(tagset.vocabularies[name]) for name in TAG_COLUMNS)
             sizes = TokenIds(len(self.words), *tag_sizes)
             embedding = WordAndTagEmbedding(config.network, sizes, tagset.feats_parts)
-            network = ParserNetwork(config.network, embedding, len(self.labels), len(self.inventory))
+            network = ParserNetwork(
+                config.network, embedding, len(self.labels), len(self.inventory)
+            )
             self.scorer = NetworkScorer(network, config.phi_parts())
         else:
             self.scorer = ZhangNivreScorer(self.inventory, config.linear.hash_bits)

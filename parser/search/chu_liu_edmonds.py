@@ -71,7 +71,9 @@ def chu_liu_edmonds(
     return jax.lax.fori_loop(0, end.num_rounds, expand, from_root)[0]
 
 
-def _find_cycles(parent: Int[Array, " nodes"]) -> tuple[Bool[Array, " nodes"], Int[Array, " nodes"]]:
+def _find_cycles(
+    parent: Int[Array, " nodes"],
+) -> tuple[Bool[Array, " nodes"], Int[Array, " nodes"]]:
     """Which nodes lie on a cycle, and for those the cycle's smallest node, by pointer doubling."""
     smallest = jnp.arange(len(parent))
     for _ in range(len(parent).bit_length()):

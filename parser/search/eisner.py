@@ -97,7 +97,9 @@ def _trace(chart: _Chart, root: Array, length: Array) -> Int[Array, " words"]:
         scores = jnp.where(direction > 0, open_right, open_left) + complete(words, end)
         child = jnp.where((distance > 0) & (distance <= abs(end - head)), scores, -jnp.inf).argmax()
         scores = complete(head, words) + complete(child, words + direction)
-        split = jnp.where((distance >= 0) & (distance < abs(child - head)), scores, -jnp.inf).argmax()
+        split = jnp.where(
+            (distance >= 0) & (distance < abs(child - head)), scores, -jnp.inf
+        ).argmax()
         for span in ((child, end), (head, split), (child, split + direction)):
             stack, depth = push(stack, depth, *span)
         return jnp.where(is_pending & (words == child), head + 1, heads), stack, depth

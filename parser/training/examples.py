@@ -20,4 +20,6 @@ class Examples:
         return self.targets[batch.words].reshape(len(batch.words), -1)
 
     def noisy_tokens(self, word_dropout: float, rng: np.random.Generator) -> np.ndarray:
-        return np.column_stack([drop_rare(self.tokens[:, 0], word_dropout, rng), self.tokens[:, 1:]])
+        return np.column_stack(
+            [drop_rare(self.tokens[:, 0], word_dropout, rng), self.tokens[:, 1:]]
+        )

@@ -55,7 +55,9 @@ class LabelerTraining:
             return [batch for _ in range(self.passes) for batch in self._pass(sample(rng), rng)]
 
         epochs, initial_weights = self.config.max_epochs, self.labeler.initial_weights
-        return Stage(name, self.learner, initial_weights, batches, score_weights, metric, epochs, epochs)
+        return Stage(
+            name, self.learner, initial_weights, batches, score_weights, metric, epochs, epochs
+        )
 
     def _pass(self, data: Sequences, rng: np.random.Generator) -> list[LazyBatch]:
         features = drop_rare(data.features, self.config.feature_dropout, rng)

@@ -68,7 +68,9 @@ class Trainer:
             logger.info("%s: already trained", stage.name)
         elif progress.epochs:
             logger.info("%s: resuming after epoch %d", stage.name, progress.epochs)
-            state = checkpoints.restore(progress, "state", jax.eval_shape(stage.learner.init, shapes))
+            state = checkpoints.restore(
+                progress, "state", jax.eval_shape(stage.learner.init, shapes)
+            )
         else:
             state = jax.jit(lambda key: stage.learner.init(stage.initial_weights(key)))(key)
         while not progress.finished:
@@ -81,12 +83,16 @@ class Trainer:
             best = weights if progress.best_epoch == epoch else best
             if epoch >= stage.max_epochs or epoch - progress.best_epoch >= stage.patience:
                 progress = dataclasses.replace(progress, finished=True)
-            checkpoints.save(progress, {"best": best} | ({} if progress.finished else {"state": state}))
+            checkpoints.save(
+                progress, {"best": best} | ({} if progress.finished else {"state": state})
+            )
             logger.info(
                 "%s: epoch %d/%d, %s %.4f, dev %s %.2f (best %.2f), %.0f s, at most %s left",
                 *(stage.name, epoch, stage.max_epochs, stage.learner.LOSS, loss, stage.metric),
                 *(scores[-1], max(scores), seconds),
-                tqdm.format_interval(0 if progress.finished else seconds * (stage.max_epochs - epoch)),
+                tqdm.format_interval(
+                    0 if progress.finished else seconds * (stage.max_epochs - epoch)
+                ),
             )
         self.progress[stage.name] = progress
         return best
@@ -96,7 +102,9 @@ class Trainer:
         batches = tqdm(
             stage.batches(self._rng(stage, epoch)),
             desc=f"{stage.name} {epoch}/{stage.max_epochs}",
-            postfix={f"dev {stage.metric}": f"{progress.scores[-1]:.2f}"} if progress.epochs else None,
+            postfix={f"dev {stage.metric}": f"{progress.scores[-1]:.2f}"}
+            if progress.epochs
+            else None,
             unit="batch",
             leave=False,
             disable=None if self.show_progress else True,  # None: only on a terminal

@@ -48,7 +48,9 @@ def averaged_parameters(state: Any) -> Any:
     return state[-1].average
 
 
-def momentum_sgd(learning_rate: float, momentum: float, decay_every: int) -> optax.GradientTransformation:
+def momentum_sgd(
+    learning_rate: float, momentum: float, decay_every: int
+) -> optax.GradientTransformation:
     """g_t = mu g_{t-1} - grad L (equation 5), Theta_{t+1} = Theta_t + eta_t g_t (equation 6)."""
     schedule = stepwise_decay(learning_rate, decay_every)
     return optax.chain(optax.trace(momentum), optax.scale_by_learning_rate(schedule))

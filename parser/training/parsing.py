@@ -33,7 +33,9 @@ def build_parser(
         arcs = {(head == ROOT, label) for tree in trees for head, label in zip(*tree)}
         root_labels = sorted(label for is_root, label in arcs if is_root)
         labels = sorted(label for is_root, label in arcs if not is_root)
-        return GraphParser(config, tagset, words, root_labels, labels or [FALLBACK_LABELS[RIGHT_ARC]])
+        return GraphParser(
+            config, tagset, words, root_labels, labels or [FALLBACK_LABELS[RIGHT_ARC]]
+        )
     system = system_for(config)
     inventory = Inventory.of(chain.from_iterable(system.oracle(*t) for t in trees), system.KINDS)
     return TransitionParser(config, tagset, words, describe_actions(inventory))
@@ -66,7 +68,9 @@ def train_parser(
         if config.parser == "network":
             stage = pretraining_stage(parser, examples, scoring("network", Search(SOFTMAX, 1)))
             parser.weights["network"] = trainer.run(stage)
-        rule = early_update(parser.system, parser.inventory, parser.scorer, config.perceptron.beam_size)
+        rule = early_update(
+            parser.system, parser.inventory, parser.scorer, config.perceptron.beam_size
+        )
     if config.perceptron.max_epochs:
         score = scoring("perceptron", Search(STRUCTURED, config.perceptron.beam_size))
         parser.weights["perceptron"] = trainer.run(perceptron_stage(parser, rule, examples, score))

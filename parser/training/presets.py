@@ -60,5 +60,7 @@ def configure(
         return config
     if max_epochs < 1:
         raise ArcbeamError(f"max_epochs must be at least 1, not {max_epochs}")
-    limits = {name: value for name, value in config.settings().items() if name.endswith("max_epochs")}
+    limits = {
+        name: value for name, value in config.settings().items() if name.endswith("max_epochs")
+    }
     return config.override({name: min(value, max_epochs) for name, value in limits.items()})

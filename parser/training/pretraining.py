@@ -49,7 +49,9 @@ def gold_configurations(parser: TransitionParser, examples: Examples) -> Configu
     return Configurations(*map(np.concatenate, zip(*parts)))
 
 
-def make_optimizer(config: PretrainingConfig, updates_per_epoch: int) -> optax.GradientTransformation:
+def make_optimizer(
+    config: PretrainingConfig, updates_per_epoch: int
+) -> optax.GradientTransformation:
     if config.optimizer == "adagrad":
         rule = optax.adagrad(config.learning_rate, initial_accumulator_value=0.0, eps=1e-6)
     else:
@@ -68,7 +70,9 @@ def pretraining_stage(
 
     def loss(variables: Any, tokens: Any, labels: Any, kinds: Any, actions: Any, rngs: Any) -> Any:
         """The first term of equation 4, as a mean over the batch."""
-        activations: Any = network.apply(variables, tokens, labels, parser.inventory.mask(kinds), rngs=rngs)
+        activations: Any = network.apply(
+            variables, tokens, labels, parser.inventory.mask(kinds), rngs=rngs
+        )
         losses = optax.softmax_cross_entropy_with_integer_labels(activations.logits, actions)
         return losses.sum() / max(1, len(actions))
 

@@ -131,5 +131,7 @@ def _fit(trainer: Trainer, components: Components, data: Data, trees: Sequence[T
             return tagset.encode(sentences)
         return tagger.tag(column(sentences, "forms"), lengths_of(sentences))
 
-    train_tags = train_tagger(trainer, config, tagger, tagset, data) if tagger else tags_of(data.train)
+    train_tags = (
+        train_tagger(trainer, config, tagger, tagset, data) if tagger else tags_of(data.train)
+    )
     train_parser(trainer, components.parser, data, trees, train_tags, tags_of(data.dev))

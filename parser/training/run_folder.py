@@ -41,7 +41,9 @@ def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[s
         return "a model exported before its training ended"
     old = {"seed": old_info.get("seed"), **old_settings}
     new = {"seed": info["seed"], **json.loads(json.dumps(settings))}
-    changes = (f"{name}={old.get(name)}, not {new[name]}" for name in new if old.get(name) != new[name])
+    changes = (
+        f"{name}={old.get(name)}, not {new[name]}" for name in new if old.get(name) != new[name]
+    )
     return next(changes, "")
 
 
@@ -80,9 +82,13 @@ def export(run: PathLike, output: PathLike, *, overwrite: bool = False) -> dict[
             found = {key: best(names[key], shapes) for key, shapes in like.items()}
             part.weights = {key: weights for key, weights in found.items() if weights is not None}
         else:
-            part.weights = best({"tagger": tagging.STAGE, "tokenizer": tokenizing.STAGE}[name], like)
+            part.weights = best(
+                {"tagger": tagging.STAGE, "tokenizer": tokenizing.STAGE}[name], like
+            )
         if not part.weights:
-            raise ArcbeamError(f"{run}: the {name} has no checkpoint yet; try after its first epoch")
+            raise ArcbeamError(
+                f"{run}: the {name} has no checkpoint yet; try after its first epoch"
+            )
     info = document["info"] | {"stages": stages, "exported": True}
     storage.save(components, info, Path(output))
     return info

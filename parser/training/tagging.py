@@ -31,7 +31,9 @@ def train_tagger(
     def fit(name: str, chosen: np.ndarray) -> None:
         words = np.repeat(chosen, lengths)
         sequences = Sequences(features[words], tagger.classes(gold[words]), lengths[chosen])
-        stage = training.stage(name, lambda _: sequences, lambda: accuracy(tagger, tagset, data.dev), metric)
+        stage = training.stage(
+            name, lambda _: sequences, lambda: accuracy(tagger, tagset, data.dev), metric
+        )
         tagger.weights = trainer.run(stage)
 
     num_folds = min(config.folds, len(sentences))

@@ -83,7 +83,9 @@ def build_tokenizer(config: LabelerConfig, sentences: Sequence[Sentence]) -> Tok
     return tokenizer
 
 
-def train_tokenizer(trainer: Trainer, config: LabelerConfig, tokenizer: Tokenizer, data: Data) -> None:
+def train_tokenizer(
+    trainer: Trainer, config: LabelerConfig, tokenizer: Tokenizer, data: Data
+) -> None:
     sentences = with_text(data.train)
     gold = gold_text(sentences)
     text = tokenizer.read(gold.text)
@@ -92,7 +94,9 @@ def train_tokenizer(trainer: Trainer, config: LabelerConfig, tokenizer: Tokenize
     runs = np.arange(len(pairs)) // PAIR_RUN_ATOMS
     features = tokenizer.features(text, _pair_kinds(pairs, boundaries == 0, runs, leave_out=True))
     lengths = np.diff(np.flatnonzero(text.is_last), prepend=-1)
-    sequences = Sequences(features, np.searchsorted(BOUNDARIES, boundaries).astype(np.int32), lengths)
+    sequences = Sequences(
+        features, np.searchsorted(BOUNDARIES, boundaries).astype(np.int32), lengths
+    )
 
     dev_gold = gold_text(with_text(data.dev) or sentences)
     dev_text = tokenizer.read(dev_gold.text)
@@ -100,10 +104,14 @@ def train_tokenizer(trainer: Trainer, config: LabelerConfig, tokenizer: Tokenize
 
     def score() -> float:
         found = tokenizer.boundaries(dev_text)
-        return 200 * float(((found == wanted) & (found > 0)).sum() / np.count_nonzero([found, wanted]))
+        return 200 * float(
+            ((found == wanted) & (found > 0)).sum() / np.count_nonzero([found, wanted])
+        )
 
     training = LabelerTraining(tokenizer, config, len(features))
-    tokenizer.weights = trainer.run(training.stage(STAGE, lambda _: sequences, score, "boundary F1"))
+    tokenizer.weights = trainer.run(
+        training.stage(STAGE, lambda _: sequences, score, "boundary F1")
+    )
 
 
 def _number_pairs(tokenizer: Tokenizer, text: Text) -> tuple[list[str], np.ndarray]:

@@ -50,15 +50,20 @@ def early_update(
             weights, paths = carry
             phis = jax.vmap(phi_at)(jnp.tile(rows, 2), paths.links.ravel())
             signs = (jnp.array([[1.0], [-1.0]]) * paths.differ).ravel()
-            weights = weights.add(lambda v, by: scorer.add(v, phis, paths.actions.ravel(), by * signs))
-            return weights, _Paths(take(trellis.parents, paths.links), take(trellis.actions, paths.links))
+            weights = weights.add(
+                lambda v, by: scorer.add(v, phis, paths.actions.ravel(), by * signs)
+            )
+            return weights, _Paths(
+                take(trellis.parents, paths.links), take(trellis.actions, paths.links)
+            )
 
         # Before they part, the two paths are one and their features cancel. So the update walks
         # back from the last decision, only as far as the fork.
         best, is_sentence = trellis.final[:, 0], batch.lengths > 0
         last = _Paths(
             links=is_sentence * jnp.stack([trellis.gold_parent, trellis.parents[best]]),
-            actions=is_sentence * jnp.stack([gold[rows, trellis.num_steps - 1], trellis.actions[best]]),
+            actions=is_sentence
+            * jnp.stack([gold[rows, trellis.num_steps - 1], trellis.actions[best]]),
         )
         weights, _ = jax.lax.while_loop(lambda c: c[1].differ.any(), step_back, (weights, last))
         return weights, last.differ.sum() / is_sentence.sum()
@@ -83,7 +88,9 @@ def tree_update(parser: GraphParser) -> UpdateRule:
 
         def update(tables: dict[str, Array], by: Array) -> dict[str, Array]:
             for_arcs = scorer.add_arcs(tables["arcs"], gold_arcs, by * wrong_head)
-            for_labels = scorer.add_labels(tables["labels"], gold_arcs, gold_labels, by * wrong_label)
+            for_labels = scorer.add_labels(
+                tables["labels"], gold_arcs, gold_labels, by * wrong_label
+            )
             return {
                 "arcs": scorer.add_arcs(for_arcs, arcs, -by * wrong_head),
                 "labels": scorer.add_labels(for_labels, gold_arcs, labels, -by * wrong_label),

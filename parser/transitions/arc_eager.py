@@ -116,7 +116,9 @@ class ArcEager:
             ]
         )
 
-    def step(self, state: State, kind: Scalar, label: Scalar, link: Scalar, lookup: Lookup) -> State:
+    def step(
+        self, state: State, kind: Scalar, label: Scalar, link: Scalar, lookup: Lookup
+    ) -> State:
         top, below = state.top, lookup(state.below)
         moved = state._replace(just_reduced=jnp.int32(0), arc=no_arc())
         pushed = moved._replace(

@@ -110,7 +110,9 @@ class ArcStandard:
         can_root = (state.second == ROOT_TOKEN) & ~can_shift
         return jnp.stack([can_shift, can_left, two_words, can_root])
 
-    def step(self, state: State, kind: Scalar, label: Scalar, link: Scalar, lookup: Lookup) -> State:
+    def step(
+        self, state: State, kind: Scalar, label: Scalar, link: Scalar, lookup: Lookup
+    ) -> State:
         below = lookup(state.below)
         shifted = self.init(state.length)._replace(
             top=state.front,

@@ -102,7 +102,9 @@ class TransitionSystem(Protocol):
     def legal(self, state: State) -> Bool[Array, " kinds"]:
         """Some kind is legal in every reachable state that is not finished."""
 
-    def step(self, state: State, kind: Scalar, label: Scalar, link: Scalar, lookup: Lookup) -> State:
+    def step(
+        self, state: State, kind: Scalar, label: Scalar, link: Scalar, lookup: Lookup
+    ) -> State:
         """The next state, which has a field `arc`. `link` is where `lookup` finds `state`."""
 
     def features(self, state: State, lookup: Lookup) -> Any:
