@@ -49,7 +49,8 @@ def _tables(report: dict[str, Any], exclude_punct: bool) -> Iterator[str]:
             yield _table(title, scores[key])
     for metric, test in report.get("bootstrap", {}).items():
         interval = f"95% interval {test['low']:+.2f} to {test['high']:+.2f}"
-        yield f"{metric}, other less system: {test['difference']:+.2f}, {interval}, p = {test['p']:.4f}"
+        difference = f"{metric}, other less system: {test['difference']:+.2f}"
+        yield f"{difference}, {interval}, p = {test['p']:.4f}"
 
 
 def _table(title: str, rows: dict[str, dict[str, float]]) -> str:

@@ -87,8 +87,8 @@ def _dispatch(name: str, arguments: list[str]) -> None:
 
 def _abandon_stdout() -> None:
     """Python flushes standard output as it exits, and would complain a second time."""
-    if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if sys.__stdout__ and sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())
 
 
 class _Formatter(logging.Formatter):

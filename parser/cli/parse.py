@@ -4,6 +4,7 @@ Tokenises, tags, lemmatises and parses. Reads standard input if no file is named
 """
 
 import gc
+from typing import Any
 
 from absl import flags
 
@@ -24,7 +25,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_enum("input_format", "auto", ["auto", "conllu", "tokens", "text"], formats, values)
     beam = "Width of the beam; 1 is greedy. Default: the width that the model was trained with."
     flags.DEFINE_integer("beam_size", None, beam, flag_values=values)
-    decoder = "What scores the beam. Default: structured if the model has it, softmax if greedy."
+    decoder = "What scores the beam. Default: the one that was better on dev; softmax if greedy."
     flags.DEFINE_enum("decoder", None, ["softmax", "structured"], decoder, values)
     flags.DEFINE_bool("keep_tags", False, "Keep the input's tags and lemmas, and use them.", values)
     flags.DEFINE_enum(
@@ -43,5 +44,6 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         model = parser.load(common.expand_home(values.model))
         # JAX's modules are many objects that never die, and each collection would walk them all.
         gc.freeze()
-        sentences = model.parse_files(paths, **{name: values[name].value for name in OPTIONS})
+        options: dict[str, Any] = {name: values[name].value for name in OPTIONS}
+        sentences = model.parse_files(paths, **options)
         common.write_sentences(sentences, file, values, typed=typed)

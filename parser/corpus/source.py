@@ -74,7 +74,7 @@ class Source:
     def document_id(self) -> str | None:
         """The file's name as a comment can hold it."""
         name = self.name.encode(errors="replace").decode()
-        return self.path and unicodedata.normalize("NFC", "_".join(name.split()))
+        return unicodedata.normalize("NFC", "_".join(name.split())) if self.path else None
 
     @property
     def suffix(self) -> str:

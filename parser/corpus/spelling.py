@@ -25,13 +25,14 @@ def shape(form: str) -> str:
 
 
 def word_features(form: str) -> Sequence[str]:
-    word = normalize_word(form)
+    word, outline = normalize_word(form), shape(form)
     return (
-        *("w" + word, "x" + shape(form)),
+        *("w" + word, "x" + outline, f"L{min(len(word), 12)}{outline[:2]}"),
         *("1" + word[:1], "2" + word[:2], "3" + word[:3], "4" + word[:4]),
         *("a" + word[-1:], "b" + word[-2:], "c" + word[-3:], "d" + word[-4:], "e" + word[-5:]),
         # A capital changes what a word or a suffix says: Apple, -ing in a name.
         ("C" if form[:1].isupper() else "l") + word[-3:],
+        "W" + outline[:2] + word if form[:1].isupper() else "",
     )
 
 
@@ -48,7 +49,7 @@ class Spelling:
         self.vocabulary = vocabulary = Vocabulary(features)
         self.width = len(extract("x"))
         pack = struct.Struct(f"{self.width}i").pack
-        self._rows = Memo(lambda form: pack(*vocabulary.ids(extract(form))))
+        self._rows = Memo[str, bytes](lambda form: pack(*vocabulary.ids(extract(form))))
 
     def encode(self, forms: Iterable[str]) -> np.ndarray:
         rows = b"".join(map(self._rows.__getitem__, forms))

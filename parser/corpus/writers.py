@@ -29,7 +29,8 @@ def format_conllu(sentence: Sentence) -> str:
         # The sort is stable, so an empty node precedes the multiword token at the same place.
         extras = [(node.after, node.line) for node in sentence.empty_nodes]
         extras += [(token.first - 1, _range_line(token)) for token in sentence.multiword_tokens]
-        for place, line in reversed(sorted(extras, key=lambda extra: extra[0])):
+        extras.sort(key=lambda extra: extra[0])
+        for place, line in reversed(extras):
             lines.insert(place, line)
     return "\n".join([*sentence.comments, *lines, "\n"])
 

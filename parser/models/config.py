@@ -25,8 +25,8 @@ class LabelerConfig:
     embedding_size: int = bounded(64, 1)
     hidden_size: int = bounded(128, 1)
     dilations: tuple[int, ...] = bounded((1, 1, 2), 1, 16)
-    dropout: float = bounded(0.25, 0, 0.99)
-    feature_dropout: float = bounded(1.0, 0)
+    dropout: float = bounded(0.15, 0, 0.99)
+    feature_dropout: float = bounded(4.0, 0)
     learning_rate: float = bounded(0.004, 0)
     batch_words: int = bounded(1024, 1)
     max_epochs: int = bounded(10, 1)
@@ -89,7 +89,9 @@ class Config:
     folds: int = bounded(5, 0)
     min_word_count: int = bounded(2, 1)
     min_lift_count: int = bounded(3, 1)
-    tokenizer: LabelerConfig = LabelerConfig(48, 64, (1, 1, 2, 4), dropout=0.1, max_epochs=8)
+    tokenizer: LabelerConfig = LabelerConfig(
+        48, 64, (1, 1, 2, 4), dropout=0.1, feature_dropout=1.0, max_epochs=8
+    )
     tagger: LabelerConfig = LabelerConfig()
     network: NetworkConfig = NetworkConfig()
     pretraining: PretrainingConfig = PretrainingConfig()

@@ -1,9 +1,9 @@
-"""The network of Weiss et al. (2015), section 2: token vectors, feature positions, hidden layers."""
+"""The network of the paper's section 2: token vectors, feature positions, hidden layers."""
 
 import functools
 import operator
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
@@ -120,7 +120,7 @@ def precompute(
     variables = {"params": params}
     num_positions, size, width = params["token_kernel"].shape
     kernel = params["token_kernel"].transpose(1, 0, 2).reshape(size, -1)
-    vectors = network.apply(variables, batch.types, method="embed")
+    vectors: Any = network.apply(variables, batch.types, method="embed")
 
     def fill(chunk: Scalar, table: Array) -> Array:
         start = chunk * TYPES_PER_CHUNK

@@ -32,20 +32,20 @@ SPECIAL_TOKENS = np.array([[vocabulary.NULL], [vocabulary.ROOT]], np.int32).repe
 class TokenBatch(NamedTuple):
     """Each distinct token once, since work that depends on the token alone need not be repeated.
 
-    In `index`, position p of a sentence stands in column p + 1, after NO_TOKEN and ROOT.
+    In `type_ids`, position p of a sentence stands in column p + 1, after NO_TOKEN and ROOT.
     """
 
     types: Int[Array, "types columns"]
     num_types: Scalar
-    index: Int[Array, "rows positions"]
+    type_ids: Int[Array, "rows positions"]
     lengths: Int[Array, " rows"]
 
     @property
     def capacity(self) -> int:
-        return self.index.shape[1] - len(SPECIAL_TOKENS)
+        return self.type_ids.shape[1] - len(SPECIAL_TOKENS)
 
     def type_at(self, row: Scalar, positions: Int[Array, "*shape"]) -> Int[Array, "*shape"]:
-        return take(self.index.ravel(), row * self.index.shape[1] + positions + 1)
+        return take(self.type_ids.ravel(), row * self.type_ids.shape[1] + positions + 1)
 
 
 def token_batch(tokens: Int[np.ndarray, "words columns"], batch: Batch) -> TokenBatch:

@@ -16,7 +16,8 @@ from parser.transitions.system import KIND_NAMES, NO_TOKEN, Inventory, Scalar, t
 # 2 the next one out or in. After the dot: a token attribute, l(abel), v(alency) or s(et of labels).
 TEMPLATE_GROUPS = {
     "single words": """
-        S0.w S0.p, S0.w, S0.p, N0.w N0.p, N0.w, N0.p, N1.w N1.p, N1.w, N1.p, N2.w N2.p, N2.w, N2.p""",
+        S0.w S0.p, S0.w, S0.p, N0.w N0.p, N0.w, N0.p, N1.w N1.p, N1.w, N1.p,
+        N2.w N2.p, N2.w, N2.p""",
     "word pairs": """
         S0.w S0.p N0.w N0.p, S0.w S0.p N0.w, S0.w N0.w N0.p, S0.w S0.p N0.p, S0.p N0.w N0.p,
         S0.w N0.w, S0.p N0.p, N0.p N1.p""",

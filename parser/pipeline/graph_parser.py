@@ -81,7 +81,7 @@ class GraphParser(Parser):
         return heads, labels + NUM_SPECIALS
 
     def sides(self, batch: TokenBatch) -> Sides:
-        return jax.vmap(self.scorer.sides)(take(batch.types, batch.index))
+        return jax.vmap(self.scorer.sides)(take(batch.types, batch.type_ids))
 
     def features(self, sides: Sides, heads: Int[Array, "rows words"]) -> ArcFeatures:
         words = jnp.arange(1, heads.shape[1] + 1)

@@ -32,12 +32,13 @@ class Parser(abc.ABC):
 
     max_words = limits.MAX_SENTENCE_WORDS
     labels: Vocabulary
+    beam_decoder: str | None = None  # where there are two, the one that was better on dev
 
     def __init__(self, config: Config, tagset: Tagset, words: Sequence[str]) -> None:
         self.config, self.tagset = config, tagset
         self.words = vocabulary = Vocabulary(words)
         self.weights: dict[str, Any] = {}
-        self._word_ids = Memo(lambda form: vocabulary[normalize_word(form)])
+        self._word_ids = Memo[str, int](lambda form: vocabulary[normalize_word(form)])
         self._decode = jax.jit(self.decode, static_argnames="search")
 
     @abc.abstractmethod
@@ -72,8 +73,9 @@ class Parser(abc.ABC):
             raise ArcbeamError(f"beam_size must be between 1 and {MAX_BEAM_SIZE}, not {beam_size}")
         # The perceptron is trained for a beam: without one, the softmax is better and faster.
         is_greedy_network = beam_size == 1 and "network" in self.weights
-        default = STRUCTURED if has_perceptron and not is_greedy_network else SOFTMAX
-        return Search(decoder or default, beam_size)
+        if is_greedy_network or not has_perceptron:
+            return Search(decoder or SOFTMAX, beam_size)
+        return Search(decoder or self.beam_decoder or STRUCTURED, beam_size)
 
     def encode(self, forms: Sequence[str], tags: np.ndarray) -> np.ndarray:
         """An array of tokens: each word's id, then its tags."""

@@ -32,9 +32,15 @@ class TransitionParser(Parser):
     scorer: LinearScorer
 
     def __init__(
-        self, config: Config, tagset: Tagset, words: Sequence[str], actions: Sequence[Sequence[str]]
+        self,
+        config: Config,
+        tagset: Tagset,
+        words: Sequence[str],
+        actions: Sequence[Sequence[str]],
+        beam_decoder: str | None = None,
     ) -> None:
         super().__init__(config, tagset, words)
+        self.beam_decoder = beam_decoder
         self.system = system_for(config)
         self.inventory = Inventory(
             tuple(Action(KIND_NAMES.index(kind), label) for kind, label in actions)
@@ -52,7 +58,8 @@ class TransitionParser(Parser):
             self.scorer = ZhangNivreScorer(self.inventory, config.linear.hash_bits)
 
     def describe(self) -> dict[str, Any]:
-        return {"words": self.words.entries, "actions": describe_actions(self.inventory)}
+        actions = describe_actions(self.inventory)
+        return {"words": self.words.entries, "actions": actions, "beam_decoder": self.beam_decoder}
 
     def initial_weights(self, key: jax.Array) -> dict[str, Any]:
         weights = {"perceptron": self.scorer.zeros()}

@@ -17,7 +17,7 @@ def stepwise_decay(learning_rate: float, every: int) -> optax.Schedule:
 
 
 class AverageState(NamedTuple):
-    count: Int[Array, ""]
+    steps: Int[Array, ""]
     average: Any
 
 
@@ -31,10 +31,10 @@ def average_parameters() -> optax.GradientTransformation:
         return AverageState(jnp.zeros((), jnp.int32), jax.tree.map(jnp.copy, params))
 
     def update(updates: Any, state: AverageState, params: Any = None) -> tuple[Any, AverageState]:
-        weight = jnp.minimum(MAX_AVERAGING_WEIGHT, (1 + state.count) / (10 + state.count))
+        weight = jnp.minimum(MAX_AVERAGING_WEIGHT, (1 + state.steps) / (10 + state.steps))
         updated = optax.apply_updates(params, updates)
         average = jax.tree.map(lambda a, p: a + (1 - weight) * (p - a), state.average, updated)
-        return updates, AverageState(state.count + 1, average)
+        return updates, AverageState(state.steps + 1, average)
 
     return optax.GradientTransformation(init, update)
 

@@ -1,5 +1,6 @@
 """Builds the parser that a configuration asks for, and runs its stages."""
 
+import logging
 from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
@@ -21,6 +22,8 @@ from parser.training.perceptron import perceptron_stage
 from parser.training.pretraining import pretraining_stage
 from parser.training.update_rules import early_update, tree_update
 from parser.transitions.system import FALLBACK_LABELS, RIGHT_ARC, Inventory
+
+logger = logging.getLogger(__name__)
 
 
 def build_parser(
@@ -54,10 +57,13 @@ def train_parser(
     examples = Examples(tokens, lengths_of(data.train), _targets(parser, trees))
     dev_tokens = parser.encode(column(data.dev, "forms"), dev_tags)
 
+    def dev_las(search: Search) -> float:
+        return _las(data.dev, parser.parse(dev_tokens, lengths_of(data.dev), search))
+
     def scoring(part: str, search: Search) -> Callable[[Any], float]:
         def score(weights: Any) -> float:
             parser.weights[part] = weights
-            return _las(data.dev, parser.parse(dev_tokens, lengths_of(data.dev), search))
+            return dev_las(search)
 
         return score
 
@@ -74,6 +80,12 @@ def train_parser(
     if config.perceptron.max_epochs:
         score = scoring("perceptron", Search(STRUCTURED, config.perceptron.beam_size))
         parser.weights["perceptron"] = trainer.run(perceptron_stage(parser, rule, examples, score))
+    if len(parser.weights) > 1:
+        # A network fits a small treebank so well that the perceptron meets too few errors.
+        las = {d: dev_las(Search(d, config.perceptron.beam_size)) for d in (STRUCTURED, SOFTMAX)}
+        parser.beam_decoder = max(las, key=las.__getitem__)
+        scores = ", ".join(f"{decoder} {score:.2f}" for decoder, score in las.items())
+        logger.info("dev LAS by decoder: %s; the default is %s", scores, parser.beam_decoder)
 
 
 def _targets(parser: Parser, trees: Sequence[Tree]) -> np.ndarray:

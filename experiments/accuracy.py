@@ -1,0 +1,78 @@
+"""Trains one preset on one treebank, then scores it from gold words and from raw text.
+
+python -m experiments.accuracy --treebank=FOLDER --preset=weiss [--set=KEY=VALUE --name=NAME]
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from absl import app, flags
+
+import parser
+from experiments import common
+from parser.corpus.spacing import running_text
+from parser.corpus.trees import non_projective_words, tree_heads
+
+TREEBANK = flags.DEFINE_string("treebank", None, "A folder such as en_ewt.", required=True)
+PRESET = flags.DEFINE_string("preset", "weiss", "The preset to train.")
+SETTINGS = flags.DEFINE_multi_string("set", [], "KEY=VALUE, passed to `arcbeam train`.")
+SEED = flags.DEFINE_integer("seed", 1, "Passed to `arcbeam train`.")
+NAME = flags.DEFINE_string("name", None, "Names the run and its result. Default: TREEBANK-PRESET.")
+RUNS = flags.DEFINE_string("runs", "runs", "Where the model and its parses go.")
+
+DECODERS: dict[str, dict[str, Any]] = {
+    "greedy": {"decoder": "softmax", "beam_size": 1},
+    "softmax beam": {"decoder": "softmax"},
+    "perceptron beam": {"decoder": "structured"},
+}
+
+
+def main(_: list[str]) -> None:
+    treebank = Path(TREEBANK.value).name
+    name = NAME.value or f"{treebank}-{PRESET.value}"
+    folder, provenance = Path(RUNS.value) / name, common.provenance()
+    usage = common.arcbeam(
+        "train",
+        *(f"--{split}={common.split_file(TREEBANK.value, split)}" for split in ("train", "dev")),
+        *(f"--model={folder}", f"--preset={PRESET.value}", f"--seed={SEED.value}"),
+        *(f"--set={setting}" for setting in SETTINGS.value),
+    )
+    model = parser.load(folder)
+    stages = model.info["stages"]
+    document = json.loads((folder / "model.json").read_bytes())
+    has_both_decoders = {"pretraining", "perceptron"} <= set(stages)
+    variants = DECODERS if has_both_decoders else {}
+    result = {
+        **{"treebank": treebank, "preset": PRESET.value, "seed": SEED.value, **provenance},
+        # A resumed command is quicker than the stages that it stands for.
+        "train_seconds": max(usage.seconds, sum(stage["seconds"] for stage in stages.values())),
+        "train_peak_megabytes": usage.peak_megabytes,
+        "default_decoder": document["parser"].get("beam_decoder"),
+        **score(model, folder, "dev", variants),
+        **score(model, folder, "test", variants),
+        **{"stages": stages, "settings": document["config"]},
+    }
+    common.save_result(name, result)
+
+
+def score(model: parser.Model, folder: Path, split: str, variants: dict) -> dict[str, Any]:
+    """Leaves the gold file and each parse in `folder`, for the experiments that compare models."""
+    gold = list(parser.read(common.split_file(TREEBANK.value, split)))
+    gold_file = common.write_conllu(gold, folder / f"{split}.gold.conllu")
+    words = list(map(common.words_only, gold))
+    language = Path(TREEBANK.value).name.partition("_")[0]
+
+    def judge(label: str, sentences: list[parser.Sentence]) -> dict[str, Any]:
+        path = common.write_conllu(sentences, folder / f"{split}.{label.replace(' ', '_')}.conllu")
+        crossing = sum(len(non_projective_words(tree_heads(sentence))) for sentence in sentences)
+        checks = {"crossing_arcs": crossing, "valid": common.is_valid(path, language)}
+        return common.official_scores(gold_file, path) | checks
+
+    parses = {"gold words": model.parse(words), "raw text": model.parse(running_text(gold))}
+    parses |= {label: model.parse(words, **options) for label, options in variants.items()}
+    return {f"{split}, {label}": judge(label, sentences) for label, sentences in parses.items()}
+
+
+if __name__ == "__main__":
+    app.run(main)

@@ -1,0 +1,93 @@
+"""What the experiments share: treebank files, the official scorer, timed commands, result files."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from udtools import udeval
+
+import parser
+
+RESULTS = Path(__file__).parent / "results"
+METRICS = ("Sentences", "Words", "UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS")
+
+
+def split_file(treebank: str, split: str) -> Path:
+    """The `train`, `dev` or `test` file in a Universal Dependencies folder."""
+    for path in sorted(Path(treebank).glob(f"*-{split}.conllu*")):
+        return path
+    sys.exit(f"{treebank}: holds no file named *-{split}.conllu")
+
+
+def write_conllu(sentences: Iterable[parser.Sentence], path: Path) -> Path:
+    path.write_text("".join(sentence.to_conllu() for sentence in sentences), encoding="utf-8")
+    return path
+
+
+def words_only(sentence: parser.Sentence) -> parser.Sentence:
+    """The gold words with their comments and spacing, and no annotation."""
+    bare = parser.Sentence.from_words(sentence.forms)
+    bare.comments, bare.misc = sentence.comments, sentence.misc
+    bare.multiword_tokens = sentence.multiword_tokens
+    return bare
+
+
+def official_scores(gold: Path, system: Path) -> dict[str, float]:
+    """F1 in percent, by `udeval`. Both files are plain CoNLL-U."""
+    scores = udeval.evaluate(*(udeval.load_conllu_file(str(path)) for path in (gold, system)))
+    return {metric: round(100 * scores[metric].f1, 2) for metric in METRICS}
+
+
+def is_valid(path: Path, language: str) -> bool:
+    """The verdict of `udvalidate --level 2`."""
+    command = [Path(sys.executable).with_name("udvalidate"), "--level=2", f"--lang={language}"]
+    return subprocess.run([*command, path], check=False).returncode == 0
+
+
+class Usage(NamedTuple):
+    seconds: float
+    peak_megabytes: int
+
+
+def arcbeam(*arguments: object) -> Usage:
+    """Runs the command in a process of its own, and measures it."""
+    start = time.monotonic()
+    command = [sys.executable, "-m", "parser", *map(str, arguments)]
+    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
+    if status:
+        sys.exit(f"arcbeam {arguments[0]} failed")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Usage(round(time.monotonic() - start, 1), peak_bytes // 10**6)
+
+
+def provenance() -> dict[str, Any]:
+    """The code and the machine. Take it before a run, during which the checkout may change."""
+
+    def git(*arguments: str) -> str:
+        command = ["git", "-C", str(RESULTS.parents[1]), *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
+    is_modified = bool(git("status", "--porcelain", "--untracked-files=no", "parser"))
+    return {
+        "commit": git("rev-parse", "--short=12", "HEAD") + "+modified" * is_modified,
+        "processor": next(names, platform.processor()),
+        "cores": len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count(),
+    }
+
+
+def save_result(name: str, result: dict[str, Any]) -> None:
+    """Writes `results/NAME.json`, one top-level field a line, and prints it."""
+    lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in result.items())
+    text = "{\n" + ",\n".join(lines) + "\n}\n"
+    RESULTS.mkdir(exist_ok=True)
+    (RESULTS / f"{name}.json").write_text(text)
+    print(text)

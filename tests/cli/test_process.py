@@ -1,0 +1,87 @@
+"""Pipes, signals and terminals, which need a process of their own."""
+
+import contextlib
+import os
+import select
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import COMMAND, SAMPLE, sentences_in
+
+PATIENCE = 120
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
+
+
+@contextlib.contextmanager
+def parsing(*arguments, stdin=subprocess.PIPE):
+    pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+    def hear_ctrl_c():  # A shell's background job inherits it ignored.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(
+        [*COMMAND, "parse", *arguments], **pipes, preexec_fn=hear_ctrl_c
+    ) as child:
+        try:
+            yield child
+        finally:
+            child.kill()
+
+
+def test_standard_input_and_output_are_utf_8_in_any_locale():
+    environment = os.environ | {"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}
+    result = subprocess.run(
+        [*COMMAND, "parse"], input="Zoë left.".encode(), capture_output=True, env=environment
+    )
+    assert (result.returncode, result.stderr) == (0, b"")
+    (sentence,) = sentences_in(result.stdout.decode())
+    assert (sentence.forms, sentence.heads) == (["Zoë", "left", "."], [2, 0, 2])
+
+
+@posix_only
+def test_a_closed_pipe_ends_quietly():
+    with parsing("--until=tokenize", *[SAMPLE] * 50) as child:
+        child.stdout.readline()
+        child.stdout.close()
+        assert (child.wait(PATIENCE), child.stderr.read()) == (141, b"")
+
+
+@posix_only
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_ends_quietly_and_leaves_no_output(tmp_path, number):
+    with parsing("--until=tokenize", f"--output={tmp_path / 'out'}") as child:
+        # More than a pipe holds, so the write returns only once the child is reading.
+        child.stdin.write(SAMPLE.read_bytes() * 20)
+        child.stdin.flush()
+        child.send_signal(number)
+        assert (child.wait(PATIENCE), child.stderr.read()) == (128 + number, b"")
+    assert not list(tmp_path.iterdir())
+
+
+@posix_only
+def test_a_typed_line_is_answered_before_the_next():
+    keyboard, terminal = os.openpty()
+    with parsing(stdin=terminal) as child:
+        for line in ("Dogs bark.", "Cats sleep."):
+            os.write(keyboard, f"{line}\n".encode())
+            assert select.select([child.stdout], [], [], PATIENCE)[0]
+            (sentence,) = sentences_in(os.read(child.stdout.fileno(), 10_000).decode())
+            assert sentence.text == line
+        os.write(keyboard, b"\x04")
+        assert (child.wait(PATIENCE), child.stderr.read()) == (0, b"")
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_reading_and_scoring_load_no_jax_and_importing_changes_no_logging():
+    code = f"""
+import logging, sys, parser
+assert parser.evaluate({str(SAMPLE)!r}, parser.read({str(SAMPLE)!r}))["LAS"] == 100
+assert "jax" not in sys.modules
+[getattr(parser, name) for name in parser.__all__]
+assert not logging.getLogger().handlers
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

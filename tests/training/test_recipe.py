@@ -1,0 +1,154 @@
+import json
+import shutil
+
+import pytest
+
+import parser
+from parser.corpus.spacing import running_text
+from parser.training import checkpoints
+from parser.training.presets import PRESETS, configure
+from tests import twins
+from tests.helpers import SAMPLE, TINY, TINY_FLAGS, assert_valid, conllu_of, write
+
+# For tests about the parser's own stages.
+QUICK = TINY | {"folds": 0}
+
+
+def sample_without(*columns):
+    sentences = list(parser.read(SAMPLE))
+    for sentence in sentences:
+        for name in columns:
+            setattr(sentence, name, [] if name == "comments" else ["_"] * len(sentence))
+    return sentences
+
+
+def test_one_command_learns_the_whole_pipeline(tiny):
+    model = parser.load(tiny)
+    parsed = model.parse(running_text(parser.read(SAMPLE)))
+    assert_valid(conllu_of(parsed))
+    scores = parser.evaluate(SAMPLE, parsed)
+    assert min(scores[name] for name in ("Sentences", "Words", "AllTags", "Lemmas")) > 90
+    assert scores["LAS"] > 75
+    saved = parser.evaluate(SAMPLE, model.parse(parser.read(SAMPLE)))
+    assert model.info["dev_scores"]["LAS"] == round(saved["LAS"], 2)
+    stages = ["tokenizer", "jackknife1", "jackknife2", "tagger", "pretraining", "perceptron"]
+    assert list(model.info["stages"]) == stages
+
+
+@pytest.mark.parametrize(
+    ("preset", "settings", "refused"),
+    [
+        ("chen_manning", {"network.hidden_sizes": 32, "perceptron.max_epochs": 0}, "structured"),
+        ("zhang_nivre", {"perceptron.max_epochs": 12, "perceptron.patience": 12}, "softmax"),
+        ("mst", {}, "softmax"),
+        ("mst", {"linear.decoder": "chu_liu_edmonds"}, "softmax"),
+    ],
+    ids=["chen_manning", "zhang_nivre", "eisner", "chu_liu_edmonds"],
+)
+def test_every_preset_learns_the_sample(tmp_path, preset, settings, refused):
+    settings = QUICK | {"min_lift_count": 1} | settings
+    parser.train(SAMPLE, tmp_path, dev=SAMPLE, preset=preset, settings=settings)
+    model = parser.load(tmp_path)
+    parsed = model.parse(parser.read(SAMPLE))
+    assert_valid(conllu_of(parsed))
+    assert parser.evaluate(SAMPLE, parsed)["LAS"] > 85
+    with pytest.raises(parser.ArcbeamError, match="use --decoder="):
+        model.parse("a", decoder=refused)
+    if preset == "mst":
+        assert not all(twins.is_projective(sentence.heads) for sentence in parsed)
+        with pytest.raises(parser.ArcbeamError, match="limit of 640 words"):
+            model.parse([["a"] * 641])
+
+
+def test_an_interrupted_run_exports_and_resumes_to_the_same_model(
+    arcbeam, tmp_path, tiny, monkeypatch
+):
+    command = "train", f"--train={SAMPLE}", f"--dev={SAMPLE}", "--model=run", *TINY_FLAGS
+    save = checkpoints.Checkpoints.save
+
+    def save_then_interrupt(self, progress, trees):
+        save(self, progress, trees)
+        if progress.epochs == 1 and self.folder.name in ("tagger", "pretraining", "perceptron"):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoints.Checkpoints, "save", save_then_interrupt)
+    assert arcbeam(*command).code == 130
+    assert "the parser has no checkpoint yet" in arcbeam("export", "--model=run", "--output=x").err
+    assert "tagger: resuming after epoch 1" in arcbeam(*command).err
+    assert "training has not finished" in arcbeam("parse", "--model=run", SAMPLE).err
+    assert arcbeam("export", "--model=run", "--output=early").code == 0
+    assert_valid(arcbeam("parse", "--model=early", SAMPLE).out)
+    assert [arcbeam(*command).code for _ in range(2)] == [130, 0]
+    assert arcbeam("export", "--model=run", "--output=early").code == 1
+    assert arcbeam("export", "--model=run", "--output=early", "--overwrite").code == 0
+    weights = {
+        (folder / "weights.safetensors").read_bytes()
+        for folder in (tiny, tmp_path / "run", tmp_path / "early")
+    }
+    assert len(weights) == 1
+    assert len({arcbeam("parse", f"--model={name}", SAMPLE).out for name in ("run", "early")}) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 2}, "seed=1, not 2"),
+        ({"max_epochs": 1}, "tokenizer.max_epochs=2, not 1"),
+        ({"dev": None}, "other training or dev data"),
+    ],
+)
+def test_another_run_is_not_resumed_or_overwritten(tiny, change, message):
+    with pytest.raises(parser.ArcbeamError, match=f"holds a run with {message}.*--overwrite"):
+        parser.train(SAMPLE, tiny, **{"dev": SAMPLE, "settings": TINY} | change)
+
+
+def test_a_damaged_checkpoint_is_named(tiny, tmp_path):
+    run = shutil.copytree(tiny, tmp_path / "run")
+    (run / "model.json").unlink()
+    shutil.rmtree(run / "checkpoints" / "tokenizer" / "2")
+    with pytest.raises(parser.ArcbeamError, match="tokenizer: the checkpoint is damaged"):
+        parser.train(SAMPLE, run, dev=SAMPLE, settings=TINY)
+
+
+def test_a_treebank_without_text_or_lemmas_trains_and_parse_says_so(arcbeam, tmp_path):
+    path = write(tmp_path / "bare.conll", conllu_of(sample_without("comments", "lemmas", "feats")))
+    trained = arcbeam("train", f"--train={path}", "--model=bare", *TINY_FLAGS, "--set=folds=0")
+    assert trained.code == 0 and "holding out 4 of 40 sentences" in trained.err
+    text = write(tmp_path / "text", "The dog likes the garden .")
+    code, out, err = arcbeam("parse", "--model=bare", text)
+    assert code == 0 and "2\tdog\t_\tNOUN\tNN\t_\t" in out
+    assert "predicts no lemmas" in err and "cannot tokenise raw text" in err
+    refused = arcbeam("parse", "--model=bare", "--input_format=text", text)
+    assert refused.code == 1 and "--input_format=tokens" in refused.err
+
+
+def test_a_column_that_one_file_lacks_is_masked(tmp_path):
+    lacking = write(tmp_path / "b", 3 * conllu_of(sample_without("xpos", "feats", "lemmas")))
+    settings = QUICK | {"perceptron.max_epochs": 0, "pretraining.max_epochs": 1}
+    model = parser.train([SAMPLE, lacking], tmp_path / "m", dev=SAMPLE, settings=settings)
+    assert min(model.info["dev_scores"][name] for name in ("XPOS", "UFeats", "Lemmas")) > 95
+
+
+def test_a_script_without_spaces_and_words_with_spaces_are_learned(tmp_path):
+    sentences = sample_without("comments")
+    for sentence in sentences:
+        sentence.forms = [
+            "".join(chr(0x4E00 + ord(letter)) for letter in form[:3]).replace("乤", "乤 ").strip()
+            for form in sentence.forms
+        ]
+        sentence.multiword_tokens, sentence.misc = [], ["SpaceAfter=No"] * len(sentence)
+        sentence.comments = [f"# text = {sentence.text}"]
+    assert any(" " in form for sentence in sentences for form in sentence.forms)
+    path = write(tmp_path / "unspaced.conllu", conllu_of(sentences))
+    settings = QUICK | {"perceptron.max_epochs": 0, "pretraining.max_epochs": 1}
+    model = parser.train(path, tmp_path / "m", dev=path, settings=settings)
+    parsed = model.parse("".join(sentence.text for sentence in sentences))
+    assert parser.evaluate(path, parsed)["Words"] > 90
+    assert any(" " in form for sentence in parsed for form in sentence.forms)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_max_epochs_caps_every_stage_and_settings_survive_json(preset):
+    config = configure(preset, max_epochs=1)
+    assert max(v for name, v in config.settings().items() if name.endswith("max_epochs")) == 1
+    assert configure("weiss", json.loads(json.dumps(config.settings()))) == config
