@@ -59,7 +59,7 @@ class PretrainingConfig:
     min_decay_updates: int = bounded(400, 1)
     l2: float = bounded(1e-4, 0)  # lambda
     word_dropout: float = bounded(1.0, 0)
-    max_epochs: int = bounded(20, 1)
+    max_epochs: int = bounded(16, 1)
     patience: int = bounded(3, 1)
 
 

@@ -87,6 +87,7 @@ class Lemmatizer:
             )
             for (entry, lemma), n in counts.items()
         ]
+        rules = list(numbers)
         table: dict[str, int] = {}
         predicted = [-1] * len(items)
         for level in reversed(range(NUM_LEXICAL_CONTEXTS + 2 * len(SUFFIX_SIZES))):
@@ -102,11 +103,13 @@ class Lemmatizer:
                     weight = count if level < NUM_LEXICAL_CONTEXTS else 1
                     votes[rule] += 100 * weight + (rule == predicted[place])
                 winner = votes.most_common(1)[0][0]
-                if any(predicted[place] != winner for place in places):
+                # Suffix contexts depend on case, so an inflected word is noted for its other cases.
+                is_inflected = level == NUM_LEXICAL_CONTEXTS - 1 and any(rules[winner][1:])
+                if is_inflected or any(predicted[place] != winner for place in places):
                     table[key] = winner
                     for place in places:
                         predicted[place] = winner
-        return cls(list(numbers), table)
+        return cls(rules, table)
 
     def describe(self) -> dict[str, Any]:
         return {"rules": self.rules, "table": self.table}

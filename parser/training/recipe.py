@@ -81,8 +81,9 @@ def train(
 
     trees = gold_trees(config, data.train)
     components = _build(config, data, trees)
-    trainer = Trainer(run_folder.start(folder, components, info), seed, progress)
+    trainer = Trainer(run_folder.record(folder, components, info), seed, progress)
     _fit(trainer, components, data, trees)
+    run_folder.record(folder, components, info)  # now with the decoder that dev has chosen
 
     # Dev is scored with the weights as they are stored.
     for part in components.weighted_parts().values():

@@ -47,7 +47,7 @@ def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[s
     return next(changes, "")
 
 
-def start(folder: Path, components: Components, info: dict[str, Any]) -> Path:
+def record(folder: Path, components: Components, info: dict[str, Any]) -> Path:
     """Records the run, and returns the folder of its checkpoints."""
     checkpoints = folder / storage.CHECKPOINTS
     storage.make_folder(checkpoints)

@@ -126,4 +126,5 @@ def test_the_validators_invalid_cases_are_refused_or_have_one_obvious_meaning(da
     assert readable == {
         *("extra-empty-line", "missing-final-line", "non-unix-newline", "pseudo-empty-line"),
         *("seemingly-empty-line", "trailing-tab", "unicode-normalization"),
+        "columns-format-minimal",  # cells padded with a space
     }
