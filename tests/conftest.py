@@ -7,6 +7,7 @@ import pytest
 
 import parser
 from parser.cli.main import main
+from parser.pipeline.model import load
 from tests.helpers import SAMPLE, TINY
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -38,7 +39,7 @@ def tiny(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def en():
-    return parser.load("en")
+    return load("en")
 
 
 class Result(NamedTuple):
@@ -50,7 +51,6 @@ class Result(NamedTuple):
 @pytest.fixture
 def arcbeam(capfd, monkeypatch, tmp_path, request):
     """Runs the command in this process, in `tmp_path`. The bundled model is loaded only once."""
-    load = parser.load
 
     def cached_load(name):
         return request.getfixturevalue("en") if name == "en" else load(name)

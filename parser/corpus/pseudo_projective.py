@@ -37,7 +37,9 @@ def lower(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list[
         head = new_heads[word - 1]
         # The word's own subtree is left out, so no cycle can arise.
         siblings = [child for child in children[head] if child != word]
-        queue = deque(sorted(siblings, key=lambda sibling: abs(sibling - word)))
+        # An arc to the sibling next door would cross nothing, so that one comes last.
+        adjacent = _adjacent(word, [head, *siblings])
+        queue = deque(sorted(siblings, key=lambda s: (s in adjacent, abs(s - word))))
         while queue:
             candidate = queue.popleft()
             if universal_label(new_labels[candidate - 1]) == wanted:
@@ -47,6 +49,12 @@ def lower(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list[
                 break
             queue += children[candidate]
     return new_heads, new_labels
+
+
+def _adjacent(word: int, others: Sequence[int]) -> tuple[int, int]:
+    """The nearest of `others` on each side."""
+    before = max((other for other in others if other < word), default=word)
+    return before, min((other for other in others if other > word), default=word)
 
 
 def plain_label(label: str) -> str:

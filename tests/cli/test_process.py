@@ -18,13 +18,9 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals 
 @contextlib.contextmanager
 def parsing(*arguments, stdin=subprocess.PIPE):
     pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-
-    def hear_ctrl_c():  # A shell's background job inherits it ignored.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(
-        [*COMMAND, "parse", *arguments], **pipes, preexec_fn=hear_ctrl_c
-    ) as child:
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with subprocess.Popen([*COMMAND, "parse", *arguments], **pipes) as child:
         try:
             yield child
         finally:
