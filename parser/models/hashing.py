@@ -1,9 +1,8 @@
 """Hashed feature templates, for the linear models."""
 
-import functools
-import operator
 import zlib
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 import jax
 import jax.numpy as jnp
@@ -11,6 +10,9 @@ import numpy as np
 from jaxtyping import Array, Float, Int, UInt32
 
 from parser.models.tokens import TokenIds
+
+# XLA's CPU back end vectorises a sum of a few slices. A sum of dozens runs ten times slower.
+SLICES_PER_STEP = 4
 
 
 def mix(values: Int[Array, "*shape"]) -> UInt32[Array, "*shape"]:
@@ -42,8 +44,11 @@ def conjoin(
     names = list(atoms)
     stacked = jnp.stack([atoms[name].astype(jnp.uint32) for name in names], axis=-1)
     hashed = mix(stacked + np.array([salt(name) for name in names]))
-    is_read = np.array([[name in template.split() for name in names] for template in templates])
-    return (hashed[..., None, :] * is_read.astype(np.uint32)).sum(axis=-1, dtype=jnp.uint32)
+    places = [[names.index(name) for name in t.split() if name in atoms] for t in templates]
+    # Shorter templates are filled up with the place of an appended zero.
+    columns = np.array(list(zip_longest(*places, fillvalue=len(names))))
+    hashed = jnp.concatenate([hashed, jnp.zeros_like(hashed[..., :1])], axis=-1)
+    return sum(hashed[..., column] for column in columns)  # type: ignore[return-value]
 
 
 def bucket(hashes: UInt32[Array, "*shape"], bits: int) -> Int[Array, "*shape"]:
@@ -58,8 +63,14 @@ def sum_slices(
     Slices start anywhere and overlap. Most (feature, class) pairs are never updated, so this fills
     the table far more evenly than a row for each feature would.
     """
-    slices = (
-        jax.lax.dynamic_slice(weights, (start,), (width,), allow_negative_indices=False)
-        for start in jnp.unstack(starts)
-    )
-    return functools.reduce(operator.add, slices)
+
+    def add(total: Array, group: Array) -> tuple[Array, None]:
+        for start in jnp.unstack(group):
+            total += jax.lax.dynamic_slice(
+                weights, (start,), (width,), allow_negative_indices=False
+            )
+        return total, None
+
+    spare = len(starts) % SLICES_PER_STEP
+    total, _ = add(jnp.zeros(width), starts[:spare])
+    return jax.lax.scan(add, total, starts[spare:].reshape(-1, SLICES_PER_STEP))[0]

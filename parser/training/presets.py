@@ -37,7 +37,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "min_word_count": 1,
         "perceptron.beam_size": 32,
         "perceptron.batch_size": 4,
-        "perceptron.max_epochs": 10,
+        "perceptron.max_epochs": 20,
+        "linear.hash_bits": 24,
     },
     "mst": {
         "parser": "graph",

@@ -22,6 +22,9 @@ from parser.training.loop import LazyBatch, Stage
 from parser.transitions.system import ROOT_TOKEN
 
 STAGE = "pretraining"
+# The first hundred or so updates only lift the small initial weights. An epoch over a tiny treebank
+# repeats it up to this many, or early stopping would end training on that plateau.
+MIN_EPOCH_UPDATES = 200
 REPLAY_SHAPES = [batching.Shape(256, 64), batching.Shape(16, 512), batching.Shape(1, 10_000)]
 
 
@@ -67,6 +70,7 @@ def pretraining_stage(
     config, network = parser.config.pretraining, parser.scorer.network
     gold = gold_configurations(parser, examples)
     num_updates = max(1, len(gold.actions) // config.batch_size)
+    passes = max(1, MIN_EPOCH_UPDATES // num_updates)
 
     def loss(variables: Any, tokens: Any, labels: Any, kinds: Any, actions: Any, rngs: Any) -> Any:
         """The first term of equation 4, as a mean over the batch."""
@@ -76,7 +80,7 @@ def pretraining_stage(
         losses = optax.softmax_cross_entropy_with_integer_labels(activations.logits, actions)
         return losses.sum() / max(1, len(actions))
 
-    def batches(rng: np.random.Generator) -> list[LazyBatch]:
+    def one_pass(rng: np.random.Generator) -> list[LazyBatch]:
         tokens = np.concatenate([SPECIAL_TOKENS, examples.noisy_tokens(config.word_dropout, rng)])
         order = rng.permutation(len(gold.actions))[: num_updates * config.batch_size]
 
@@ -89,9 +93,9 @@ def pretraining_stage(
 
     return Stage(
         name=STAGE,
-        learner=GradientLearner(loss, make_optimizer(config, num_updates)),
+        learner=GradientLearner(loss, make_optimizer(config, num_updates * passes)),
         initial_weights=lambda key: parser.initial_weights(key)["network"],
-        batches=batches,
+        batches=lambda rng: [batch for _ in range(passes) for batch in one_pass(rng)],
         score=score,
         metric="LAS",
         max_epochs=config.max_epochs,
