@@ -4,6 +4,7 @@ python -m experiments.accuracy --treebank=FOLDER --preset=weiss [--set=KEY=VALUE
 """
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,12 @@ SETTINGS = flags.DEFINE_multi_string("set", [], "KEY=VALUE, passed to `arcbeam t
 SEED = flags.DEFINE_integer("seed", 1, "Passed to `arcbeam train`.")
 NAME = flags.DEFINE_string("name", None, "Names the run and its result. Default: TREEBANK-PRESET.")
 RUNS = flags.DEFINE_string("runs", "runs", "Where the model and its parses go.")
+TAGGER_FROM = flags.DEFINE_string(
+    "tagger_from",
+    None,
+    "A run with this treebank and seed. Its tokenizer and taggers, which no preset changes, are "
+    "copied and not trained again; their time still counts.",
+)
 
 DECODERS: dict[str, dict[str, Any]] = {
     "greedy": {"decoder": "softmax", "beam_size": 1},
@@ -32,6 +39,12 @@ def main(_: list[str]) -> None:
     treebank = Path(TREEBANK.value).name
     name = NAME.value or f"{treebank}-{PRESET.value}"
     folder, provenance = Path(RUNS.value) / name, common.provenance()
+    checkpoints = folder / "checkpoints"
+    if TAGGER_FROM.value and not checkpoints.exists():
+        parser_stages = shutil.ignore_patterns("run.json", "pretraining", "perceptron")
+        shutil.copytree(Path(TAGGER_FROM.value, "checkpoints"), checkpoints, ignore=parser_stages)
+    done = (json.loads(path.read_bytes()) for path in checkpoints.glob("*/progress.json"))
+    earlier_seconds = sum(stage["seconds"] for stage in done)
     usage = common.arcbeam(
         "train",
         *(f"--{split}={common.split_file(TREEBANK.value, split)}" for split in ("train", "dev")),
@@ -45,8 +58,7 @@ def main(_: list[str]) -> None:
     variants = DECODERS if has_both_decoders else {}
     result = {
         **{"treebank": treebank, "preset": PRESET.value, "seed": SEED.value, **provenance},
-        # A resumed command is quicker than the stages that it stands for.
-        "train_seconds": max(usage.seconds, sum(stage["seconds"] for stage in stages.values())),
+        "train_seconds": round(earlier_seconds + usage.seconds),
         "train_peak_megabytes": usage.peak_megabytes,
         "default_decoder": document["parser"].get("beam_decoder"),
         **score(model, folder, "dev", variants),
