@@ -5,7 +5,8 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
 
 from absl import flags
 
@@ -21,6 +22,7 @@ COMMANDS = {
     "export": "make a model from the checkpoints of a run",
 }
 HELP_FLAGS = frozenset({"-h", "--help", "-help"})
+HELP_WIDTH = 80
 FAILURE, BAD_USAGE, KILLED_BY = 1, 2, 128
 SIGPIPE = 13
 
@@ -74,15 +76,24 @@ def _dispatch(name: str, arguments: list[str]) -> None:
     else:
         command = importlib.import_module(f"parser.cli.{name}")
         values = flags.FlagValues()
-        flags.DEFINE_bool("quiet", False, "Log only warnings and errors.", values)
         command.define_flags(values)
+        flags.DEFINE_bool("quiet", False, "Log only warnings and errors.", values)
         if HELP_FLAGS.intersection(arguments):
-            print(command.__doc__, "flags:", values.get_help(), sep="\n")
+            print(command.__doc__, "flags:", *_describe_flags(values), sep="\n")
             return
         _, *operands = values([name, *arguments])
         if values.quiet:
             logging.getLogger(parser.__name__).setLevel(logging.WARNING)
         command.run(values, operands)
+
+
+def _describe_flags(values: flags.FlagValues) -> Iterator[str]:
+    """In the order of definition. absl's own help would group them under our module names."""
+    for flag in (values[name] for name in values):
+        default = f" Default: {flag.default}." if flag.default else ""
+        text = f"  --{flag.name}: {' '.join(flag.help.split())}{default}"
+        yield textwrap.fill(text, HELP_WIDTH, subsequent_indent=" " * 6)
+    yield "  --flagfile: Read more flags from this file, one a line."
 
 
 def _abandon_stdout() -> None:
