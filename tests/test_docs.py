@@ -1,0 +1,46 @@
+"""The manual's examples run, and its tables match the code."""
+
+import re
+
+import pytest
+
+import parser
+from parser.cli.main import COMMANDS
+from parser.models.config import Config
+from parser.training.presets import configure
+from tests.helpers import REPOSITORY
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+
+
+def test_python_examples_run(en, monkeypatch):
+    monkeypatch.chdir(REPOSITORY)
+    monkeypatch.setattr(parser, "load", {"en": en}.__getitem__, raising=False)
+    examples = re.findall(r"(?s)```python\n(.*?)```", MANUAL)
+    assert examples
+    for example in examples:
+        exec(example, {})
+
+
+def test_every_setting_is_listed_with_its_default():
+    text = (REPOSITORY / "docs" / "settings.md").read_text(encoding="utf-8")
+    general, labelers = text.split("## Tagger and tokenizer")
+    listed = dict(re.findall(r"(?m)^\| `([\w.]+)` \| `?([^ `]+)", general))
+    for key, tagger, tokenizer in re.findall(r"(?m)^\| `(\w+)` \| (\S+) \| (\S+)", labelers):
+        listed |= {f"tagger.{key}": tagger, f"tokenizer.{key}": tokenizer}
+    assert set(listed) == set(Config().settings())
+    assert Config().override(listed) == configure("weiss")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_flag_is_in_the_manual(arcbeam, command):
+    flags = re.findall(r"(?m)^  --(?:\[no\])?(\w+)[:=]", arcbeam(command, "--help").out)
+    assert "quiet" in flags
+    assert [flag for flag in flags if f"--{flag}" not in MANUAL] == []
+
+
+def test_links_lead_to_files():
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
