@@ -17,7 +17,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_enum("preset", DEFAULT_PRESET, list(PRESETS), "The kind of parser.", values)
     flags.DEFINE_integer("seed", DEFAULT_SEED, "Fixes every random choice.", flag_values=values)
     flags.DEFINE_integer("max_epochs", None, "Caps the epochs of every stage.", flag_values=values)
-    flags.DEFINE_multi_string("set", [], "KEY=VALUE, overriding a setting of the preset.", values)
+    flags.DEFINE_multi_string("set", [], "KEY=VALUE, overriding a setting of the preset", values)
     flags.DEFINE_bool("overwrite", False, "Start afresh in a folder that holds a run.", values)
     common.define_input_flags(values)
 
