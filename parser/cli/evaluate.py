@@ -33,7 +33,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     )
     if values.json:
         print(json.dumps(report))
-    else:
+    elif report:
         print("\n\n".join(_tables(report, values.exclude_punct)))
 
 

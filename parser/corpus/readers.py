@@ -13,6 +13,8 @@ from parser.corpus.source import Block, PathLike, Source
 
 CONLL_SUFFIXES = frozenset({".conllu", ".conll", ".conllx", ".conll-u", ".conll-x"})
 SNIFF_CHARS = 1 << 16
+# Tokenizers keep a word such as `2 1/2` in one piece with a no-break space.
+TOKEN = re.compile(r"\S+(?:[\u00a0\u2007\u202f]\S+)*")
 _ID = r"[0-9]+(?:[-.][0-9]+)?"
 CONLL_COMMENT = re.compile(r"# ?(?:(?:sent_id|text|global\.columns) ?=|new(?:doc|par)(?:$| id))")
 TABBED_ROW = re.compile(rf" *{_ID} *\t")
@@ -55,11 +57,15 @@ def read_tokens(blocks: Iterable[Block], source: str, bad: BadSentences) -> Iter
     """One sentence a line, split at white space. No line is a comment."""
     for block in blocks:
         for number, line in enumerate(block.text[:-1].split("\n"), block.line):
-            if words := unicodedata.normalize("NFC", line).split():
+            if words := split_tokens(line):
                 try:
                     yield sentence_of_words(words, source, number)
                 except InputError as error:
                     bad.handle(error)
+
+
+def split_tokens(line: str) -> list[str]:
+    return TOKEN.findall(unicodedata.normalize("NFC", line))
 
 
 def sentence_of_words(words: list[str], source: str, line: int) -> Sentence:

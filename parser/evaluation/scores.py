@@ -1,5 +1,6 @@
 """`evaluate`: reads gold and a system's output, and gathers their scores."""
 
+import logging
 import os
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -13,6 +14,8 @@ from parser.evaluation.alignment import Corpus, Span
 from parser.evaluation.breakdown import BREAKDOWNS, break_down
 from parser.evaluation.comparison import Comparison
 from parser.evaluation.significance import counts_by_sentence, paired_bootstrap
+
+logger = logging.getLogger(__name__)
 
 Parses = PathLike | Iterable[PathLike] | Iterable[Sentence]
 
@@ -37,7 +40,13 @@ def evaluate(
         raise ArcbeamError(f"by must name some of {', '.join(BREAKDOWNS)}, not {min(unknown)!r}")
     bad = BadSentences(skip_invalid)
     inputs = [gold, system] if other is None else [gold, system, other]
-    gold_sentences, *outputs = _checked([_read(parses, encoding, bad) for parses in inputs], bad)
+    names, corpora = zip(*(_read(parses, encoding, bad) for parses in inputs))
+    if not any(corpora) and not bad.count:
+        logger.warning("the input is empty, so there is nothing to score")
+        return {}
+    if not all(corpora):
+        raise ArcbeamError(f"{names[corpora.index([])]}: holds no sentence to score")
+    gold_sentences, *outputs = _checked(list(corpora), bad)
     bad.report()
     comparisons = [Comparison(gold_sentences, output) for output in outputs]
     report, *others = (_report(comparison, exclude_punct, by) for comparison in comparisons)
@@ -58,7 +67,8 @@ def _report(comparison: Comparison, exclude_punct: bool, by: Sequence[str]) -> d
     return {name: count.f1 for name, count in counts.items()} | tables
 
 
-def _read(parses: Parses, encoding: str, bad: BadSentences) -> list[Sentence]:
+def _read(parses: Parses, encoding: str, bad: BadSentences) -> tuple[str, list[Sentence]]:
+    """A name for messages, and the sentences."""
     sentences: list[Sentence] = []
     name = "the input"
     for item in [parses] if isinstance(parses, str | os.PathLike) else parses:
@@ -69,9 +79,7 @@ def _read(parses: Parses, encoding: str, bad: BadSentences) -> list[Sentence]:
             sentences += read_conll(source.blocks(), name := source.name, bad)
         else:
             sentences.append(Sentence.from_tokenlist(item))
-    if not sentences:
-        raise ArcbeamError(f"{name}: holds no sentence to score")
-    return sentences
+    return name, sentences
 
 
 def _checked(corpora: list[list[Sentence]], bad: BadSentences) -> list[list[Sentence]]:

@@ -82,8 +82,8 @@ class ParserNetwork(nn.Module):
         groups = (self.token_vectors(tokens), self.token_kernel)
         total = self.bias
         for embedded, kernel in (groups, (take(self.labels, labels), self.label_kernel)):
-            flat = dropout(self, embedded.reshape(len(legal), -1), self.config.input_dropout)
-            total += flat @ kernel.reshape(-1, kernel.shape[-1])
+            flat = dropout(self, jax.lax.collapse(embedded, 1), self.config.input_dropout)
+            total += flat @ jax.lax.collapse(kernel, 0, 2)
         return self.activate(total, legal)
 
     def activate(

@@ -3,7 +3,6 @@
 import dataclasses
 import logging
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
@@ -171,7 +170,7 @@ def _as_sentence(item: Any, number: int) -> Sentence:
         words = list(item)
         if not all(isinstance(word, str) and word.strip() for word in words):
             raise ArcbeamError(f"sentence {number} has a word that is blank or not a string")
-        forms = [" ".join(unicodedata.normalize("NFC", word).split()) for word in words]
+        forms = [" ".join(readers.split_tokens(word)) for word in words]
         sentence = readers.sentence_of_words(forms, "<sentences>", number)
     if not len(sentence):
         raise ArcbeamError(f"sentence {number} has no word")

@@ -88,3 +88,5 @@ def test_empty_input_gives_empty_output(arcbeam, tmp_path, content, input_format
     path = write(tmp_path / "empty", content)
     assert arcbeam("parse", path, f"--input_format={input_format}") == (0, "", "")
     assert arcbeam("combine", path, path) == (0, "", "")
+    assert arcbeam("evaluate", path, path)[:2] == (0, "")
+    assert "empty: holds no sentence" in arcbeam("evaluate", SAMPLE, path).err

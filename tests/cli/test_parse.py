@@ -67,6 +67,12 @@ def test_sentence_per_line(arcbeam, tmp_path):
     assert [sentence.text for sentence in sentences] == ["It rains. We wait", "and wait."]
 
 
+def test_a_no_break_space_keeps_a_token_whole(arcbeam, tmp_path):
+    path = write(tmp_path / "in", "Add\t2\u00a01/2  cups\u00a0 .")
+    (sentence,) = sentences_in(arcbeam("parse", path, "--input_format=tokens").out)
+    assert sentence.forms == ["Add", "2\u00a01/2", "cups", "."]
+
+
 def test_until(arcbeam, tmp_path):
     path = write(tmp_path / "in", "The dogs barked.")
     (tokenized,) = sentences_in(arcbeam("parse", path, "--until=tokenize").out)

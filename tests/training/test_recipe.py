@@ -8,7 +8,7 @@ from parser.corpus.spacing import running_text
 from parser.training import checkpoints
 from parser.training.presets import PRESETS, configure
 from tests import twins
-from tests.helpers import SAMPLE, TINY, TINY_FLAGS, assert_valid, conllu_of, write
+from tests.helpers import SAMPLE, TINY, TINY_FLAGS, assert_valid, conllu_of, row, write
 
 # For tests about the parser's own stages.
 QUICK = TINY | {"folds": 0}
@@ -120,6 +120,14 @@ def test_a_treebank_without_text_or_lemmas_trains_and_parse_says_so(arcbeam, tmp
     assert "predicts no lemmas" in err and "cannot tokenise raw text" in err
     refused = arcbeam("parse", "--model=bare", "--input_format=text", text)
     assert refused.code == 1 and "--input_format=tokens" in refused.err
+
+
+def test_one_untagged_word_is_enough_to_train_on(tmp_path):
+    path = write(tmp_path / "one.conllu", row(1, "Hello", 0, "root"))
+    settings = QUICK | {"perceptron.beam_size": 2}
+    model = parser.train(path, tmp_path / "m", max_epochs=1, settings=settings)
+    (sentence,) = model.parse("Hello again , world")
+    assert twins.is_tree(sentence.heads) and sorted(sentence.deprels) == [*["dep"] * 3, "root"]
 
 
 def test_a_column_that_one_file_lacks_is_masked(tmp_path):
