@@ -15,6 +15,7 @@ Value = TypeVar("Value")
 NULL, ROOT, UNKNOWN = 0, 1, 2
 NUM_SPECIALS = 3
 DIGIT = re.compile(r"\d")
+STRAIGHT_QUOTES = str.maketrans("‘’‚“”„", "'''" + '"""')
 MAX_FEATURE_CHARS = 64
 CACHE_ENTRIES = 100_000
 
@@ -49,15 +50,20 @@ def frequent(counts: Counter[str], min_count: int = 1) -> list[str]:
     return sorted(kept, key=lambda entry: (-counts[entry], entry))
 
 
+def straighten_quotes(form: str) -> str:
+    """Most treebanks have typewriter quotes, and most text has typographic ones."""
+    return form if form.isascii() else form.translate(STRAIGHT_QUOTES)
+
+
 def clip_word(form: str) -> str:
     """The word in NFC, less the middle of a very long one: no feature reads that far."""
     if len(form) > MAX_FEATURE_CHARS:
         form = form[: MAX_FEATURE_CHARS // 2] + form[-MAX_FEATURE_CHARS // 2 :]
-    return unicodedata.normalize("NFC", form)
+    return straighten_quotes(unicodedata.normalize("NFC", form))
 
 
 def normalize_word(form: str) -> str:
-    """Lower case, with every digit as 0."""
+    """Lower case, with straight quotes and every digit as 0."""
     return DIGIT.sub("0", clip_word(form).lower())
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from parser.corpus.sentence import EMPTY
-from parser.corpus.vocabulary import MAX_FEATURE_CHARS, Memo
+from parser.corpus.vocabulary import MAX_FEATURE_CHARS, Memo, straighten_quotes
 
 CASINGS: dict[str, Callable[[str], str]] = {
     "lower": str.lower,
@@ -52,6 +52,12 @@ class Rule(NamedTuple):
         return " ".join((self.new_prefix + word[start:end] + self.new_suffix).split()) or None
 
 
+def _plain(form: str) -> str:
+    """In NFC with straight apostrophes. A lone quote stays, as it is often its own lemma."""
+    form = unicodedata.normalize("NFC", form)
+    return straighten_quotes(form) if len(form) > 1 else form
+
+
 def contexts(entry: Entry) -> Iterator[str]:
     """The keys under which a rule is looked for, the most specific first."""
     form, upos, xpos, feats = entry
@@ -74,7 +80,7 @@ class Lemmatizer:
     def learn(cls, examples: Iterable[tuple[Entry, str]]) -> "Lemmatizer":
         """Fills the table from general contexts to specific ones, noting only the exceptions."""
         counts = Counter(
-            (entry, lemma)
+            ((_plain(entry[0]), *entry[1:]), lemma)
             for entry, lemma in examples
             if (lemma != EMPTY or entry[0] == EMPTY) and len(entry[0]) <= MAX_FEATURE_CHARS
         )
@@ -118,7 +124,7 @@ class Lemmatizer:
         return list(map(self._lemmas.__getitem__, entries))
 
     def _lemma(self, entry: Entry) -> str:
-        form = unicodedata.normalize("NFC", entry[0])
+        form = _plain(entry[0])
         if len(form) <= MAX_FEATURE_CHARS:
             for key in contexts((form, *entry[1:])):
                 if key in self.table and (lemma := self.rules[self.table[key]].apply(form)):

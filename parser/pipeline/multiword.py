@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from parser.corpus.sentence import Sentence
+from parser.corpus.vocabulary import straighten_quotes
 
 MIN_HOSTS = 2
 
@@ -28,7 +29,7 @@ class Expander:
         for sentence in sentences:
             for token in sentence.multiword_tokens:
                 words = sentence.forms[token.first - 1 : token.last]
-                expansions[token.form.lower()][tuple(word.lower() for word in words)] += 1
+                expansions[_key(token.form)][tuple(map(_key, words))] += 1
         lexicon = {form: counts.most_common(1)[0][0] for form, counts in expansions.items()}
         suffixes: Counter[tuple[str, ...]] = Counter()
         prefixes: Counter[tuple[str, ...]] = Counter()
@@ -50,7 +51,7 @@ class Expander:
 
     def expand(self, form: str) -> list[str]:
         """The words of a token, or the token alone if nothing is known of it."""
-        lower = form.lower()
+        lower = _key(form)
         words = self.lexicon.get(lower) or self._split_affix(lower)
         if not words or " " in form:
             return [form]
@@ -70,3 +71,7 @@ class Expander:
             if words := self.prefixes.get(lower[:size]):
                 return [*words, lower[size:]]
         return []
+
+
+def _key(form: str) -> str:
+    return straighten_quotes(form.lower())

@@ -76,6 +76,15 @@ def test_an_analysis_depends_on_neither_neighbours_nor_batches(en, monkeypatch):
     assert en.parse(sentences) == together
 
 
+def test_typographic_quotes_are_analysed_as_straight_ones(en):
+    curly = "“We’ll see what they’re doing,” Quixley’s friend said."
+    straight = curly.translate(str.maketrans("“”’", '""\''))
+    (found,), (expected,) = en.parse(curly), en.parse(straight)
+    assert (found.text, found.forms[1:3]) == (curly, ["We", "’ll"])
+    for name in ("lemmas", "upos", "heads", "deprels"):
+        assert getattr(found, name) == getattr(expected, name)
+
+
 def test_files_are_streamed(en, monkeypatch, tmp_path):
     monkeypatch.setattr(model, "WINDOW_WORDS", 100)
     path = tmp_path / "long.conllu"
