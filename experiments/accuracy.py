@@ -21,11 +21,15 @@ SETTINGS = flags.DEFINE_multi_string("set", [], "KEY=VALUE, passed to `arcbeam t
 SEED = flags.DEFINE_integer("seed", 1, "Passed to `arcbeam train`.")
 NAME = flags.DEFINE_string("name", None, "Names the run and its result. Default: TREEBANK-PRESET.")
 RUNS = flags.DEFINE_string("runs", "runs", "Where the model and its parses go.")
+INIT_FROM = flags.DEFINE_string("init_from", None, "Passed to `arcbeam train`.")
 TAGGER_FROM = flags.DEFINE_string(
     "tagger_from",
     None,
     "A run with this treebank and seed. Its tokenizer and taggers, which no preset changes, are "
     "copied and not trained again; their time still counts.",
+)
+NETWORK_FROM = flags.DEFINE_string(
+    "network_from", None, "Likewise, a run that differs in its last stage only."
 )
 
 DECODERS: dict[str, dict[str, Any]] = {
@@ -40,9 +44,11 @@ def main(_: list[str]) -> None:
     name = NAME.value or f"{treebank}-{PRESET.value}"
     folder, provenance = Path(RUNS.value) / name, common.provenance()
     checkpoints = folder / "checkpoints"
-    if TAGGER_FROM.value and not checkpoints.exists():
-        parser_stages = shutil.ignore_patterns("run.json", "pretraining", "perceptron")
-        shutil.copytree(Path(TAGGER_FROM.value, "checkpoints"), checkpoints, ignore=parser_stages)
+    if (donor := NETWORK_FROM.value or TAGGER_FROM.value) and not checkpoints.exists():
+        own = ["run.json", "perceptron", "global", *([] if NETWORK_FROM.value else ["pretraining"])]
+        shutil.copytree(
+            Path(donor, "checkpoints"), checkpoints, ignore=shutil.ignore_patterns(*own)
+        )
     done = (json.loads(path.read_bytes()) for path in checkpoints.glob("*/progress.json"))
     earlier_seconds = sum(stage["seconds"] for stage in done)
     usage = common.arcbeam(
@@ -50,12 +56,14 @@ def main(_: list[str]) -> None:
         *(f"--{split}={common.split_file(TREEBANK.value, split)}" for split in ("train", "dev")),
         *(f"--model={folder}", f"--preset={PRESET.value}", f"--seed={SEED.value}"),
         *(f"--set={setting}" for setting in SETTINGS.value),
+        *([f"--init_from={INIT_FROM.value}"] if INIT_FROM.value else []),
     )
     model = parser.load(folder)
     stages = model.info["stages"]
     document = json.loads((folder / "model.json").read_bytes())
-    has_both_decoders = {"pretraining", "perceptron"} <= set(stages)
-    variants = DECODERS if has_both_decoders else {}
+    variants = DECODERS if common.has_both_decoders(model) else {}
+    if "global" in stages:
+        variants = {name.replace("perceptron", "global"): each for name, each in variants.items()}
     result = {
         **{"treebank": treebank, "preset": PRESET.value, "seed": SEED.value, **provenance},
         "train_seconds": round(earlier_seconds + usage.seconds),

@@ -38,6 +38,11 @@ def words_only(sentence: parser.Sentence) -> parser.Sentence:
     return bare
 
 
+def has_both_decoders(model: parser.Model) -> bool:
+    stages = model.info["stages"]
+    return "pretraining" in stages and ("perceptron" in stages or "global" in stages)
+
+
 def official_scores(gold: Path, system: Path) -> dict[str, float]:
     """F1 in percent, by `udeval`. Both files are plain CoNLL-U."""
     scores = udeval.evaluate(*(udeval.load_conllu_file(str(path)) for path in (gold, system)))

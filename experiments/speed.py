@@ -41,7 +41,7 @@ def our_systems(name: str) -> Iterator[tuple[str, System]]:
 
     preset = model.info["preset"]
     yield preset, run
-    if {"pretraining", "perceptron"} <= set(model.info["stages"]):
+    if common.has_both_decoders(model):
         yield f"{preset}, greedy", functools.partial(run, beam_size=1)
 
 

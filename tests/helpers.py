@@ -24,8 +24,8 @@ TINY = {
     **{f"{part}.learning_rate": 0.02 for part in ("tokenizer", "tagger")},
     "network.hidden_sizes": "64,64",
     "pretraining.max_epochs": 4,
-    "perceptron.beam_size": 4,
-    "perceptron.max_epochs": 4,
+    "structured.beam_size": 4,
+    "structured.max_epochs": 4,
     "linear.hash_bits": 16,
 }
 TINY_FLAGS = [f"--set={name}={value}" for name, value in TINY.items()]

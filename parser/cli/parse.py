@@ -15,6 +15,7 @@ from parser.corpus.writers import open_output
 
 OPTIONS = (
     *("input_format", "beam_size", "decoder", "keep_tags", "until"),
+    *("keep_arcs", "kbest", "confidence"),
     *("sentence_per_line", "offsets", "encoding", "skip_invalid"),
 )
 
@@ -27,7 +28,10 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_integer("beam_size", None, beam, flag_values=values)
     decoder = "What scores the beam. Default: the one that was better on dev; softmax if greedy."
     flags.DEFINE_enum("decoder", None, ["softmax", "structured"], decoder, values)
-    flags.DEFINE_bool("keep_tags", False, "Keep the input's tags and lemmas, and use them.", values)
+    flags.DEFINE_bool("keep_tags", False, "Keep the input's tags and lemmas.", values)
+    flags.DEFINE_bool("keep_arcs", False, "Keep the input's heads and labels.", values)
+    flags.DEFINE_integer("kbest", None, "Write up to this many scored trees.", flag_values=values)
+    flags.DEFINE_bool("confidence", False, "Add each arc's probability to MISC.", values)
     flags.DEFINE_enum(
         "until", "parse", ["tokenize", "tag", "parse"], "The last step to run.", values
     )

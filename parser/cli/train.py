@@ -14,7 +14,9 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("train", None, "Training files, separated by commas.", values)
     flags.DEFINE_string("dev", None, "Files for early stopping. Default: a tenth held out.", values)
     flags.DEFINE_string("model", None, "The folder for the model and its checkpoints.", values)
-    flags.DEFINE_enum("preset", DEFAULT_PRESET, list(PRESETS), "The kind of parser.", values)
+    kind = f"The kind of parser. Default: {DEFAULT_PRESET}, or that of --init_from."
+    flags.DEFINE_enum("preset", None, list(PRESETS), kind, values)
+    flags.DEFINE_string("init_from", None, "A model to continue: a folder or a name.", values)
     flags.DEFINE_integer("seed", DEFAULT_SEED, "Fixes every random choice.", flag_values=values)
     flags.DEFINE_integer("max_epochs", None, "Caps the epochs of every stage.", flag_values=values)
     flags.DEFINE_multi_string("set", [], "KEY=VALUE, overriding a setting of the preset", values)
@@ -33,6 +35,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         common.expand_home(values.model),
         dev=common.split_paths(values.dev),
         preset=values.preset,
+        init_from=values.init_from and common.expand_home(values.init_from),
         seed=values.seed,
         max_epochs=values.max_epochs,
         settings=dict(setting.split("=", 1) for setting in values.set),

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 EMPTY = "_"
 NO_SPACE_AFTER = "SpaceAfter=No"
+RANK, SCORE = "rank", "score"
+CONFIDENCE, HEAD_CONFIDENCE = "Confidence", "HeadConfidence"
 
 
 class Word(NamedTuple):
@@ -27,6 +29,19 @@ class Word(NamedTuple):
     deprel: str
     deps: str
     misc: str
+
+    @property
+    def confidence(self) -> float | None:
+        """The probability that head and label are both right, if MISC has it."""
+        return self._number(CONFIDENCE)
+
+    @property
+    def head_confidence(self) -> float | None:
+        return self._number(HEAD_CONFIDENCE)
+
+    def _number(self, key: str) -> float | None:
+        attributes = (attribute.partition("=") for attribute in self.misc.split("|"))
+        return next((float(value) for name, _, value in attributes if name == key), None)
 
 
 class Token(NamedTuple):
@@ -104,6 +119,16 @@ class Sentence:
     def text(self) -> str:
         """The `# text` comment or, without one, the tokens joined as their MISC says."""
         return self.comment("text") or self.spell()
+
+    @property
+    def rank(self) -> int | None:
+        """The tree's place in its k-best list, from 1."""
+        return int(value) if (value := self.comment(RANK)) else None
+
+    @property
+    def score(self) -> float | None:
+        """The score of a tree in a k-best list."""
+        return float(value) if (value := self.comment(SCORE)) else None
 
     def comment(self, key: str) -> str | None:
         """The value of `# key = value`: empty for a bare `# key`, None if there is neither."""

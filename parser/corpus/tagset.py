@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from parser.corpus.sentence import EMPTY, Sentence
-from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN, Vocabulary, frequent
+from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN, Vocabulary, extend, frequent
 
 TAG_COLUMNS = ("upos", "xpos", "feats")
 
@@ -27,6 +27,8 @@ class Tagset:
 
     def __init__(self, values: Mapping[str, Sequence[str]]) -> None:
         self.vocabularies = {name: Vocabulary(values[name]) for name in TAG_COLUMNS}
+        found = sorted({EMPTY, *chain.from_iterable(b.split("|") for b in values["feats"])})
+        self.attributes = extend(values.get("attributes", ()), found)
 
     @classmethod
     def count(cls, treebanks: Sequence[Sequence[Sentence]]) -> "Tagset":
@@ -39,7 +41,12 @@ class Tagset:
         return cls({name: frequent(counts[name]) for name in TAG_COLUMNS})
 
     def describe(self) -> dict[str, list[str]]:
-        return {name: vocabulary.entries for name, vocabulary in self.vocabularies.items()}
+        values = {name: vocabulary.entries for name, vocabulary in self.vocabularies.items()}
+        return values | {"attributes": self.attributes}
+
+    def extended(self, other: "Tagset") -> "Tagset":
+        added = other.describe()
+        return Tagset({name: extend(old, added[name]) for name, old in self.describe().items()})
 
     @property
     def columns(self) -> list[str]:
@@ -50,7 +57,7 @@ class Tagset:
     def feats_parts(self) -> np.ndarray:
         """Marks, for each FEATS id, the attribute-value pairs that its bundle is made of."""
         bundles = [bundle.split("|") for bundle in self.vocabularies["feats"].entries]
-        parts = {part: number for number, part in enumerate(sorted({EMPTY, *chain(*bundles)}))}
+        parts = {part: number for number, part in enumerate(self.attributes)}
         matrix = np.zeros((NUM_SPECIALS + len(bundles), len(parts)), np.float32)
         for row, bundle in enumerate(bundles, NUM_SPECIALS):
             matrix[row, [parts[part] for part in bundle]] = 1

@@ -13,13 +13,18 @@ def check_tree(sentence: Sentence, *, one_root: bool = True) -> None:
     for word, (head, label) in enumerate(zip(sentence.heads, sentence.deprels), 1):
         if head is None:
             raise sentence.error("HEAD is missing, and this input must be a full tree", word)
-        if not 0 <= head <= len(sentence):
-            cause = f"HEAD is {head}, out of range in a sentence that ends at word {len(sentence)}"
-            raise sentence.error(cause, word)
         if label == EMPTY:
             raise sentence.error("DEPREL is missing, and this input must be a full tree", word)
-    heads = tree_heads(sentence)
-    if cycle := find_cycle(heads):
+    check_heads(sentence, sentence.heads, one_root=one_root)
+
+
+def check_heads(sentence: Sentence, heads: Sequence[int | None], *, one_root: bool = True) -> None:
+    """Raises an InputError unless some tree has all the heads that are not None."""
+    for word, head in enumerate(heads, 1):
+        if head is not None and not 0 <= head <= len(sentence):
+            cause = f"HEAD is {head}, out of range in a sentence that ends at word {len(sentence)}"
+            raise sentence.error(cause, word)
+    if cycle := find_cycle([head or ROOT for head in heads]):
         path = " -> ".join(map(str, [*cycle, cycle[0]][:20]))
         raise sentence.error(f"the heads form a cycle: {path}", cycle[0])
     roots = [word for word, head in enumerate(heads, 1) if head == ROOT]

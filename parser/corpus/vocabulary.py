@@ -50,6 +50,11 @@ def frequent(counts: Counter[str], min_count: int = 1) -> list[str]:
     return sorted(kept, key=lambda entry: (-counts[entry], entry))
 
 
+def extend(old: Iterable[Key], new: Iterable[Key]) -> list[Key]:
+    """`old` in its order, then what `new` adds: every old entry keeps its number."""
+    return list(dict.fromkeys([*old, *new]))
+
+
 def straighten_quotes(form: str) -> str:
     """Most treebanks have typewriter quotes, and most text has typographic ones."""
     return form if form.isascii() else form.translate(STRAIGHT_QUOTES)

@@ -34,6 +34,20 @@ class LabelerConfig:
 
 
 @dataclass(frozen=True)
+class EncoderConfig:
+    """The contextual encoder: embeddings, convolutions, then bidirectional LSTMs."""
+
+    embedding_size: int = bounded(96, 1)
+    hidden_size: int = bounded(128, 1)  # of one direction
+    convolutions: int = bounded(0, 0)
+    recurrent_layers: int = bounded(3, 0)
+    output_size: int = bounded(128, 1)
+    dropout: float = bounded(0.25, 0, 0.99)
+    feature_dropout: float = bounded(0.15, 0, 0.99)
+    head_loss: float = bounded(1.0, 0)
+
+
+@dataclass(frozen=True)
 class NetworkConfig:
     """The network of section 2."""
 
@@ -42,7 +56,10 @@ class NetworkConfig:
     label_size: int = bounded(32, 1)
     hidden_sizes: tuple[int, ...] = bounded((256, 256), 1)
     activation: Literal["relu", "cube"] = "relu"
-    window: int = bounded(4, 2, 4)
+    stack_tokens: int = bounded(4, 2, 4)
+    buffer_tokens: int = bounded(4, 1, 4)
+    descendant_tokens: int = bounded(6, 0, 6)
+    descendant_labels: int = bounded(6, 1, 6)
     dropout: float = bounded(0.2, 0, 0.99)
     input_dropout: float = bounded(0.0, 0, 0.99)
 
@@ -51,25 +68,29 @@ class NetworkConfig:
 class PretrainingConfig:
     """Backpropagation, section 3.1."""
 
-    optimizer: Literal["asgd", "adagrad"] = "asgd"
+    optimizer: Literal["asgd", "adagrad", "adam"] = "asgd"
     batch_size: int = bounded(64, 1)
     learning_rate: float = bounded(0.05, 0)  # eta_0
     momentum: float = bounded(0.9, 0, 0.9999)  # mu
     decay_every: float = bounded(0.2, 1e-6)  # gamma, in epochs
     min_decay_updates: int = bounded(400, 1)
     l2: float = bounded(1e-4, 0)  # lambda
+    weight_decay: float = bounded(0.0, 0)
     word_dropout: float = bounded(1.0, 0)
+    passes: int = bounded(1, 1)
     max_epochs: int = bounded(16, 1)
     patience: int = bounded(3, 1)
 
 
 @dataclass(frozen=True)
-class PerceptronConfig:
-    """The structured perceptron, section 3.2. A network with `max_epochs` 0 goes without it."""
+class StructuredConfig:
+    """The last stage: the perceptron of section 3.2, or global training. 0 epochs skip it."""
 
+    method: Literal["perceptron", "global"] = "perceptron"
     beam_size: int = bounded(8, 1, MAX_BEAM_SIZE)
     phi: tuple[str, ...] = ("hidden", "p")
     batch_size: int = bounded(8, 1)
+    learning_rate: float = bounded(0.0003, 0)
     word_dropout: float = bounded(1.0, 0)
     max_epochs: int = bounded(8, 0)
     patience: int = bounded(3, 1)
@@ -85,7 +106,7 @@ class LinearConfig:
 
 @dataclass(frozen=True)
 class Config:
-    parser: Literal["network", "linear", "graph"] = "network"
+    parser: Literal["network", "encoder", "linear", "graph"] = "network"
     folds: int = bounded(5, 0)
     min_word_count: int = bounded(2, 1)
     min_lift_count: int = bounded(3, 1)
@@ -93,10 +114,15 @@ class Config:
         48, 64, (1, 1, 2, 4), dropout=0.1, feature_dropout=1.0, max_epochs=8
     )
     tagger: LabelerConfig = LabelerConfig()
+    encoder: EncoderConfig = EncoderConfig()
     network: NetworkConfig = NetworkConfig()
     pretraining: PretrainingConfig = PretrainingConfig()
-    perceptron: PerceptronConfig = PerceptronConfig()
+    structured: StructuredConfig = StructuredConfig()
     linear: LinearConfig = LinearConfig()
+
+    @property
+    def is_neural(self) -> bool:
+        return self.parser in ("network", "encoder")
 
     def settings(self) -> dict[str, Any]:
         """Every field by its dotted name."""
@@ -118,10 +144,10 @@ class Config:
     def phi_parts(self) -> tuple[str, ...]:
         """The parts of phi, in order, with `hidden` spelled out as h1, h2 ..."""
         layers = [f"h{depth}" for depth in range(1, len(self.network.hidden_sizes) + 1)]
-        wanted = set(self.perceptron.phi)
+        wanted = set(self.structured.phi)
         if unknown := wanted - {*layers, "hidden", "p"}:
             known = ", ".join([*layers, "hidden", "p"])
-            raise ArcbeamError(f"perceptron.phi names {min(unknown)!r}; its parts are {known}")
+            raise ArcbeamError(f"structured.phi names {min(unknown)!r}; its parts are {known}")
         wanted |= set(layers) if "hidden" in wanted else set()
         return tuple(part for part in [*layers, "p"] if part in wanted)
 
@@ -129,8 +155,10 @@ class Config:
         self.phi_parts()
         if self.folds == 1:
             raise ArcbeamError("folds must be 2 or more, or 0 to train the parser on gold tags")
-        if self.parser != "network" and not self.perceptron.max_epochs:
-            raise ArcbeamError("a linear parser needs perceptron.max_epochs of 1 or more")
+        if not self.is_neural and self.structured.method == "global":
+            raise ArcbeamError("structured.method=global needs a neural parser; this one is linear")
+        if not self.is_neural and not self.structured.max_epochs:
+            raise ArcbeamError("a linear parser needs structured.max_epochs of 1 or more")
 
 
 def _leaves(section: Any, prefix: str = "") -> Iterator[tuple[str, Any, dataclasses.Field]]:

@@ -18,6 +18,7 @@ NO_TAG = -1
 
 Features = Int[Array, "rows words features"]
 Segments = Int[Array, "rows words"]
+Hidden = Float[Array, "rows words hidden"]
 
 
 class ConvolutionalEncoder(nn.Module):
@@ -27,7 +28,7 @@ class ConvolutionalEncoder(nn.Module):
     num_features: int
 
     @nn.compact
-    def __call__(self, features: Features, segments: Segments) -> Float[Array, "rows words hidden"]:
+    def __call__(self, features: Features, segments: Segments) -> Hidden:
         config = self.config
         # From zero, a feature that training never touched weighs the same as an unknown one. That
         # lets the jackknife's taggers share one vocabulary, and so one compiled step.
@@ -36,14 +37,14 @@ class ConvolutionalEncoder(nn.Module):
         embedded = (take(table, features) * (features >= NUM_SPECIALS)[..., None]).sum(axis=-2)
         hidden = nn.Dense(config.hidden_size)(dropout(self, embedded, config.dropout))
         for dilation in config.dilations:
-            window = [_neighbour(hidden, segments, offset) for offset in (-dilation, dilation)]
+            window = [neighbour(hidden, segments, offset) for offset in (-dilation, dilation)]
             layer = nn.Dense(config.hidden_size, bias_init=nn.initializers.constant(0.01))
             update = nn.relu(layer(jnp.concatenate([hidden, *window], axis=-1)))
             hidden = hidden + dropout(self, update, config.dropout)
         return dropout(self, hidden, config.dropout)
 
 
-def _neighbour(values: Array, segments: Segments, offset: int) -> Array:
+def neighbour(values: Array, segments: Segments, offset: int) -> Array:
     def shifted(array: Array, fill: float) -> Array:
         padding = [(0, 0, 0), (-offset, offset, 0)] + [(0, 0, 0)] * (array.ndim - 2)
         return jax.lax.pad(array, jnp.asarray(fill, array.dtype), padding)
@@ -99,13 +100,11 @@ class WordHead(nn.Module):
 class TaggerNetwork(nn.Module):
     """A linear-chain CRF over the first column; each other column is predicted word by word."""
 
-    config: LabelerConfig
-    num_features: int
+    encoder: nn.Module
     columns: tuple[TagColumn, ...]
 
     def setup(self) -> None:
         num_tags = self.columns[0].num_tags
-        self.encoder = ConvolutionalEncoder(self.config, self.num_features)
         self.emissions = nn.Dense(num_tags)
         self.transitions = self.param("transitions", nn.initializers.zeros, (num_tags, num_tags))
         self.heads = [WordHead(column) for column in self.columns[1:]]
@@ -113,8 +112,17 @@ class TaggerNetwork(nn.Module):
     def __call__(
         self, features: Features, segments: Segments, given: Int[Array, "rows words"]
     ) -> Int[Array, "rows words columns"]:
+        return self.best_tags(self.encoder(features, segments), segments, given)
+
+    def loss(
+        self, features: Features, segments: Segments, gold: Int[Array, "rows words columns"]
+    ) -> Array:
+        return self.tag_loss(self.encoder(features, segments), segments, gold)
+
+    def best_tags(
+        self, hidden: Hidden, segments: Segments, given: Int[Array, "rows words"]
+    ) -> Int[Array, "rows words columns"]:
         """The best tags that agree with `given` on the chain, wherever that is not NO_TAG."""
-        hidden = self.encoder(features, segments)
         emissions = self.emissions(hidden)
         allowed = (given[..., None] == NO_TAG) | (
             given[..., None] == np.arange(emissions.shape[-1])
@@ -126,10 +134,9 @@ class TaggerNetwork(nn.Module):
         others = [logits.argmax(axis=-1) for logits in self._word_logits(hidden, tags)]
         return jnp.stack([tags, *others], axis=-1)
 
-    def loss(
-        self, features: Features, segments: Segments, gold: Int[Array, "rows words columns"]
+    def tag_loss(
+        self, hidden: Hidden, segments: Segments, gold: Int[Array, "rows words columns"]
     ) -> Array:
-        hidden = self.encoder(features, segments)
         tags = gold[..., 0]
         # A word without a gold tag becomes a chain of its own with a constant loss.
         masked = tags == NO_TAG

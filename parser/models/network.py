@@ -9,12 +9,12 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, Num
 
 from parser.models.config import NetworkConfig
 from parser.models.dropout import dropout
 from parser.models.tokens import TYPES_PER_CHUNK, TokenBatch, TokenIds
-from parser.transitions.arc_standard import NUM_DESCENDANTS, ArcStandard, Features
+from parser.transitions.arc_standard import ArcStandard, Features
 from parser.transitions.system import Scalar, take
 
 # Section 4.2: variance 1e-4, and biases that start most units in their active range.
@@ -29,12 +29,36 @@ class Activations(NamedTuple):
     logits: Float[Array, "*batch actions"]  # -inf for an illegal action
 
 
+def arc_standard(config: NetworkConfig) -> ArcStandard:
+    positions = config.stack_tokens, config.buffer_tokens
+    return ArcStandard(*positions, config.descendant_tokens, config.descendant_labels)
+
+
+class GivenVectors(nn.Module):
+    """For tokens that an encoder has already turned into vectors."""
+
+    size: int
+
+    def __call__(self, tokens: Float[Array, "*batch size"]) -> Float[Array, "*batch size"]:
+        return tokens
+
+    def example(self) -> np.ndarray:
+        return np.zeros(self.size, np.float32)
+
+
 class WordAndTagEmbedding(nn.Module):
     """The paper's token vector. Its tag is the sum of UPOS, XPOS and each attribute of FEATS."""
 
     config: NetworkConfig
     sizes: TokenIds
     feats_parts: np.ndarray  # [bundles, attributes]
+
+    @property
+    def size(self) -> int:
+        return self.config.word_size + self.config.tag_size
+
+    def example(self) -> np.ndarray:
+        return np.zeros(len(self.sizes), np.int32)
 
     def setup(self) -> None:
         config, sizes = self.config, self.sizes
@@ -52,15 +76,15 @@ class WordAndTagEmbedding(nn.Module):
 
 class ParserNetwork(nn.Module):
     config: NetworkConfig
-    token_vectors: WordAndTagEmbedding
+    token_vectors: WordAndTagEmbedding | GivenVectors
     num_labels: int
     num_actions: int
 
     def setup(self) -> None:
         config, width = self.config, self.config.hidden_sizes[0]
-        num_positions = ArcStandard(config.window).num_positions
-        token_shape = (num_positions, config.word_size + config.tag_size, width)
-        label_shape = (NUM_DESCENDANTS, config.label_size, width)
+        system = arc_standard(config)
+        token_shape = (system.num_positions, self.token_vectors.size, width)
+        label_shape = (system.num_label_positions, config.label_size, width)
         self.labels = self.param("labels", EMBEDDING_INIT, (self.num_labels, config.label_size))
         # W_1 of equation 2, with one slice for each feature position.
         self.token_kernel = self.param("token_kernel", WEIGHT_INIT, token_shape)
@@ -74,17 +98,22 @@ class ParserNetwork(nn.Module):
 
     def __call__(
         self,
-        tokens: Int[Array, "batch positions columns"],
+        tokens: Num[Array, "batch positions columns"],
         labels: Int[Array, "batch descendants"],
         legal: Bool[Array, "batch actions"],
     ) -> Activations:
         """Equations 1 to 3, as training runs them."""
+        return self.activate(self.first_layer(tokens, labels), legal)
+
+    def first_layer(
+        self, tokens: Num[Array, "batch positions columns"], labels: Int[Array, "batch descendants"]
+    ) -> Float[Array, "batch units"]:
         groups = (self.token_vectors(tokens), self.token_kernel)
         total = self.bias
         for embedded, kernel in (groups, (take(self.labels, labels), self.label_kernel)):
             flat = dropout(self, jax.lax.collapse(embedded, 1), self.config.input_dropout)
             total += flat @ jax.lax.collapse(kernel, 0, 2)
-        return self.activate(total, legal)
+        return total
 
     def activate(
         self, first_layer: Float[Array, "*batch units"], legal: Bool[Array, "*batch actions"]
@@ -96,7 +125,7 @@ class ParserNetwork(nn.Module):
             hidden.append(dropout(self, activation(layer(hidden[-1])), self.config.dropout))
         return Activations(tuple(hidden), jnp.where(legal, self.softmax(hidden[-1]), -jnp.inf))
 
-    def embed(self, tokens: Int[Array, "*batch columns"]) -> Float[Array, "*batch size"]:
+    def embed(self, tokens: Num[Array, "*batch columns"]) -> Float[Array, "*batch size"]:
         return self.token_vectors(tokens)
 
 
@@ -104,18 +133,18 @@ def is_hidden_weight(params: dict) -> dict:
     """Marks the W_i that equation 4 regularises."""
 
     def mark(path: tuple, _: Array) -> bool:
-        return path[-1].key.endswith("kernel") and path[0].key != "softmax"
+        return path[-1].key.endswith("kernel") and all(p.key != "softmax" for p in path)
 
     return jax.tree.map_with_path(mark, params)
 
 
 def precompute(
-    network: ParserNetwork, params: dict, batch: TokenBatch
+    network: ParserNetwork, params: dict, batch: TokenBatch, key: Array | None = None
 ) -> Callable[[Scalar, Features, Array], Activations]:
     """The network as the search runs it, for one hypothesis of a sentence in `batch`.
 
     The first layer is a sum over feature positions. Its products are taken here, once for each
-    distinct token of the batch, so that a step only adds up rows.
+    distinct token of the batch, so that a step only adds up rows. `key` is for `activate`.
     """
     variables = {"params": params}
     num_positions, size, width = params["token_kernel"].shape
@@ -135,11 +164,19 @@ def precompute(
 
     def activations(row: Scalar, features: Features, legal: Array) -> Activations:
         tokens = batch.type_at(row, features.tokens) * num_positions + np.arange(num_positions)
-        labels = features.labels * NUM_DESCENDANTS + np.arange(NUM_DESCENDANTS)
+        labels = features.labels * len(features.labels) + np.arange(len(features.labels))
         total = sum_rows(token_rows, tokens) + sum_rows(label_rows, labels) + params["bias"]
-        return network.apply(variables, total, legal, method="activate")  # type: ignore[return-value]
+        return activate(network, params, key, row, total, legal)
 
     return activations
+
+
+def activate(
+    network: ParserNetwork, params: dict, key: Array | None, row: Scalar, total: Array, legal: Array
+) -> Activations:
+    """For one hypothesis. With a `key`, all those of a sentence share one dropout mask."""
+    rngs = None if key is None else {"dropout": jax.random.fold_in(key, row)}
+    return network.apply({"params": params}, total, legal, method="activate", rngs=rngs)  # type: ignore[return-value]
 
 
 def sum_rows(table: Float[Array, "rows width"], rows: Int[Array, " count"]) -> Array:

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from parser.models.network import ParserNetwork, precompute
+from parser.models.network import Activations, ParserNetwork, precompute
 from parser.models.tokens import TokenBatch
 from parser.search.beam import Scorer
 from parser.transitions.system import Scalar
@@ -40,28 +40,31 @@ def structured_scorer(scorer: LinearScorer, weights: Weights, phi: PhiFunction) 
 
 @dataclasses.dataclass(frozen=True)
 class NetworkScorer:
-    """phi is some of a frozen network's activations: `parts` of h1, h2 ... and p, for P(y)."""
+    """phi is some of a frozen network's activations: `parts` of h1, h2 ... and p, for P(y).
+
+    With `is_global`, v . phi is added to log P(y), so zero weights give the softmax's beam.
+    """
 
     network: ParserNetwork
     parts: tuple[str, ...]
+    is_global: bool = False
 
     def zeros(self) -> dict[str, Array]:
         num_actions = self.network.num_actions
         sizes = self._by_part(self.network.config.hidden_sizes, num_actions)
         return {part: jnp.zeros((size, num_actions)) for part, size in sizes.items()}
 
-    def phi(self, frozen: dict, batch: TokenBatch) -> PhiFunction:
-        activations = precompute(self.network, frozen, batch)
+    def phi(self, frozen: dict, batch: TokenBatch, key: Array | None = None) -> PhiFunction:
+        activations = precompute(self.network, frozen, batch, key)
+        return lambda *hypothesis: self.phi_of(activations(*hypothesis))
 
-        def phi(row: Scalar, features: Any, legal: Array) -> dict[str, Array]:
-            hidden, logits = activations(row, features, legal)
-            return self._by_part(hidden, jax.nn.softmax(logits))
-
-        return phi
+    def phi_of(self, activations: Activations) -> dict[str, Array]:
+        phi = self._by_part(activations.hidden, jax.nn.softmax(activations.logits))
+        return phi | {"log p": jax.nn.log_softmax(activations.logits)} if self.is_global else phi
 
     def scores(self, weights: dict[str, Array], phi: dict[str, Array]) -> Array:
         # A product for each part is three times as fast as one product after `concatenate`.
-        return sum(phi[part] @ weights[part] for part in self.parts)  # type: ignore[return-value]
+        return sum((phi[part] @ weights[part] for part in self.parts), phi.get("log p", 0))  # type: ignore[return-value]
 
     def add(
         self, weights: dict[str, Array], phis: dict[str, Array], actions: Array, amounts: Array

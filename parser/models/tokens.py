@@ -1,10 +1,14 @@
-"""A batch of sentences as every parser's scorer receives it."""
+"""A batch of sentences as every parser's scorer receives it.
+
+A token is a row of ids or, from a contextual encoder, a vector.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Int
+from jaxtyping import Array, Float, Int, Num
 
 from parser.corpus import vocabulary
 from parser.corpus.batching import PADDING, Batch
@@ -14,6 +18,8 @@ TYPES_PER_CHUNK = 64
 # A network keeps 20 kB for each type. Past 32 MB, malloc maps fresh pages for every batch, and
 # the page faults cost more than the search.
 USUAL_TYPES = 1200
+# An encoder's tokens are all distinct, but its network reads fewer positions.
+USUAL_VECTORS = 3072
 
 
 class TokenIds(NamedTuple):
@@ -26,7 +32,12 @@ class TokenIds(NamedTuple):
 
 
 NUM_COLUMNS = len(TokenIds._fields)
-SPECIAL_TOKENS = np.array([[vocabulary.NULL], [vocabulary.ROOT]], np.int32).repeat(NUM_COLUMNS, 1)
+SPECIALS = vocabulary.NULL, vocabulary.ROOT
+
+
+def special_tokens(like: Any) -> np.ndarray:
+    """NULL and ROOT: their ids in every column or, as vectors, all zeros and all ones."""
+    return np.array(SPECIALS, like.dtype)[:, None].repeat(like.shape[-1], 1)
 
 
 class TokenBatch(NamedTuple):
@@ -35,37 +46,47 @@ class TokenBatch(NamedTuple):
     In `type_ids`, position p of a sentence stands in column p + 1, after NO_TOKEN and ROOT.
     """
 
-    types: Int[Array, "types columns"]
+    types: Num[Array, "types columns"]
     num_types: Scalar
     type_ids: Int[Array, "rows positions"]
     lengths: Int[Array, " rows"]
 
     @property
     def capacity(self) -> int:
-        return self.type_ids.shape[1] - len(SPECIAL_TOKENS)
+        return self.type_ids.shape[1] - len(SPECIALS)
 
     def type_at(self, row: Scalar, positions: Int[Array, "*shape"]) -> Int[Array, "*shape"]:
         return take(self.type_ids.ravel(), row * self.type_ids.shape[1] + positions + 1)
 
 
-def token_batch(tokens: Int[np.ndarray, "words columns"], batch: Batch) -> TokenBatch:
+def token_batch(tokens: Num[np.ndarray, "words columns"], batch: Batch) -> TokenBatch:
     """The batch must fit: see `split_to_fit`."""
     is_word = batch.words != PADDING
     distinct, inverse = _distinct(tokens[batch.words[is_word]])
-    num_specials = len(SPECIAL_TOKENS)
+    num_specials = len(SPECIALS)
     num_types = num_specials + len(distinct)
-    types = np.zeros((_room(batch), NUM_COLUMNS), np.int32)
-    types[:num_types] = np.concatenate([SPECIAL_TOKENS, distinct])
+    types = np.zeros((_room(tokens, batch), tokens.shape[1]), tokens.dtype)
+    types[:num_types] = np.concatenate([special_tokens(tokens), distinct])
     index = np.zeros((len(is_word), num_specials + is_word.shape[1]), np.int32)
     index[:, :num_specials] = np.arange(num_specials)
     index[:, num_specials:][is_word] = num_specials + inverse
     return TokenBatch(types, np.int32(num_types), index, batch.lengths)  # type: ignore[arg-type]
 
 
-def split_to_fit(tokens: Int[np.ndarray, "words columns"], batches: list[Batch]) -> Iterator[Batch]:
+def vector_batch(vectors: Float[Array, "rows words size"], lengths: Array) -> TokenBatch:
+    """For an encoder's output with one sentence a row, under `jit`."""
+    rows, capacity, size = vectors.shape
+    types = jnp.concatenate([special_tokens(vectors), vectors.reshape(-1, size)])
+    words = len(SPECIALS) + np.arange(rows * capacity).reshape(rows, capacity)
+    type_ids = jnp.column_stack([np.tile(np.arange(len(SPECIALS)), (rows, 1)), words])
+    padded = jnp.pad(types, ((0, -len(types) % TYPES_PER_CHUNK), (0, 0)))
+    return TokenBatch(padded, jnp.int32(len(types)), type_ids, lengths)
+
+
+def split_to_fit(tokens: Num[np.ndarray, "words columns"], batches: list[Batch]) -> Iterator[Batch]:
     """Halves the rare batch that has more distinct tokens than its shape has room for."""
     for batch in batches:
-        room = _room(batch) - len(SPECIAL_TOKENS)
+        room = _room(tokens, batch) - len(SPECIALS)
         words = batch.words[batch.words != PADDING]
         if len(words) <= room or len(_distinct(tokens[words])[0]) <= room:
             yield batch
@@ -74,13 +95,16 @@ def split_to_fit(tokens: Int[np.ndarray, "words columns"], batches: list[Batch])
             yield from split_to_fit(tokens, [batch.select(is_first), batch.select(~is_first)])
 
 
-def _room(batch: Batch) -> int:
+def _room(tokens: np.ndarray, batch: Batch) -> int:
+    usual = USUAL_VECTORS if tokens.dtype.kind == "f" else USUAL_TYPES
     rows, capacity = batch.words.shape
-    wanted = min(rows * capacity, max(USUAL_TYPES, 2 * capacity)) + len(SPECIAL_TOKENS)
+    wanted = min(rows * capacity, max(usual, 2 * capacity)) + len(SPECIALS)
     return -(-wanted // TYPES_PER_CHUNK) * TYPES_PER_CHUNK
 
 
 def _distinct(tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if tokens.dtype.kind == "f":
+        return tokens, np.arange(len(tokens))
     keys = np.ravel_multi_index(tuple(tokens.T), tuple(tokens.max(axis=0) + 1))
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return tokens[first], inverse

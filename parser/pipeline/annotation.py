@@ -1,4 +1,4 @@
-"""Fills the columns of a window of sentences: tags, lemmas, then the tree."""
+"""Fills the columns of a window of sentences: its tags and lemmas."""
 
 from collections.abc import Sequence
 
@@ -9,13 +9,11 @@ from parser.corpus.sentence import EMPTY, Sentence
 from parser.corpus.tagset import TAG_COLUMNS, column, lengths_of
 from parser.corpus.vocabulary import UNKNOWN
 from parser.pipeline.components import Components
-from parser.pipeline.parsers import Search
+from parser.pipeline.tagger import Analysis
 
 
-def annotate(
-    components: Components, sentences: Sequence[Sentence], search: Search | None, keep_tags: bool
-) -> None:
-    """Changes the sentences in place. Without `search`, stops before parsing."""
+def annotate(components: Components, sentences: Sequence[Sentence], keep_tags: bool) -> Analysis:
+    """Changes the sentences in place, and returns what the parser reads."""
     tagset = components.tagset
     forms, lengths = column(sentences, "forms"), lengths_of(sentences)
 
@@ -31,10 +29,10 @@ def annotate(
     def is_given(name: str) -> np.ndarray:
         return np.array(column(sentences, name), object) != EMPTY
 
-    tags = np.full((len(forms), len(TAG_COLUMNS)), UNKNOWN, np.int32)
-    if components.tagger:
-        given = tagset.encode(sentences) if keep_tags else None
-        tags = components.tagger.tag(forms, lengths, given)
+    given = tagset.encode(sentences) if keep_tags else None
+    analysis = components.analyse(forms, lengths, given)
+    tags = analysis.tags
+    if tagset.columns:
         keep = {}
         if given is not None:
             keep = {name: is_given(name) for name in TAG_COLUMNS}
@@ -47,15 +45,11 @@ def annotate(
         for name in tagset.columns:
             fill(name, tagset.decode(tags, name), keep.get(name))
     if components.lemmatizer:
-        entries = zip(forms, *(tagset.decode(tags, name) for name in TAG_COLUMNS))
+        rules = [] if analysis.lemma_rules is None else [analysis.lemma_rules.tolist()]
+        entries = zip(forms, *(tagset.decode(tags, name) for name in TAG_COLUMNS), *rules)
         fill(
             "lemmas",
             components.lemmatizer.lemmatize(entries),
             is_given("lemmas") if keep_tags else None,
         )
-    if search:
-        parser = components.parser
-        for sentence, tree in zip(
-            sentences, parser.parse(parser.encode(forms, tags), lengths, search)
-        ):
-            sentence.heads, sentence.deprels = tree  # type: ignore[assignment]
+    return analysis._replace(tags=tags)

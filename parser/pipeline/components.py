@@ -1,18 +1,25 @@
 """The parts of a model, and their description in `model.json`."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
-from parser.corpus.tagset import Tagset
+import jax
+import numpy as np
+
+from parser.corpus.sentence import Sentence
+from parser.corpus.tagset import TAG_COLUMNS, Tagset, column, lengths_of
+from parser.corpus.vocabulary import UNKNOWN
 from parser.models.config import Config
+from parser.pipeline.confidence import Calibration
 from parser.pipeline.graph_parser import GraphParser
 from parser.pipeline.lemmatizer import Lemmatizer
 from parser.pipeline.parsers import Parser
-from parser.pipeline.tagger import Tagger
+from parser.pipeline.tagger import Analysis, Encoder, Tagger
 from parser.pipeline.tokenizer import Tokenizer
 from parser.pipeline.transition_parser import TransitionParser
 
-PARTS = ("tokenizer", "tagger", "lemmatizer", "parser")
+PARTS = ("tokenizer", "tagger", "lemmatizer", "parser", "calibration")
 
 
 @dataclasses.dataclass
@@ -22,9 +29,10 @@ class Components:
     config: Config
     tagset: Tagset
     tokenizer: Tokenizer | None
-    tagger: Tagger | None
+    tagger: Tagger | Encoder | None
     lemmatizer: Lemmatizer | None
     parser: Parser
+    calibration: Calibration | None = None  # of the default search, once training has ended
 
     def describe(self) -> dict[str, Any]:
         """Everything but the weights, as JSON."""
@@ -34,16 +42,50 @@ class Components:
     @classmethod
     def from_description(cls, description: dict[str, Any]) -> "Components":
         config, tagset = Config().override(description["config"]), Tagset(description["tagset"])
-        tokenizer, tagger, lemmatizer, parser = (description[name] for name in PARTS)
+        tokenizer, tagger, lemmatizer, parser, calibration = (description[name] for name in PARTS)
         parser_type = GraphParser if config.parser == "graph" else TransitionParser
+        if config.parser == "encoder":
+            tagger = Encoder(config.encoder, tagset, **tagger)
+        elif tagger:
+            tagger = Tagger(config.tagger, tagset, **tagger)
         return cls(
             config,
             tagset,
             tokenizer and Tokenizer(config.tokenizer, **tokenizer),
-            tagger and Tagger(config.tagger, tagset, **tagger),
+            tagger,
             lemmatizer and Lemmatizer(**lemmatizer),
             parser_type(config, tagset, **parser),
+            calibration and Calibration(**calibration),
         )
+
+    def analyse(
+        self, forms: Sequence[str], lengths: np.ndarray, given: np.ndarray | None = None
+    ) -> Analysis:
+        if self.tagger is None:
+            return Analysis(np.full((len(forms), len(TAG_COLUMNS)), UNKNOWN, np.int32))
+        return self.tagger.analyse(forms, lengths, given)
+
+    def tokens(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        """The parser's input for the sentences' words, with predicted tags."""
+        forms = column(sentences, "forms")
+        return self.parser.encode(forms, self.analyse(forms, lengths_of(sentences)))
+
+    def parser_weights(self) -> dict[str, Any]:
+        """What the parser's stages learn: a `network`, a `structured` layer and an `encoder`."""
+        encoder = {"encoder": self.tagger.weights} if isinstance(self.tagger, Encoder) else {}
+        return self.parser.weights | encoder
+
+    def initial_parser_weights(self, key: jax.Array) -> dict[str, Any]:
+        weights = self.parser.initial_weights(key)
+        if isinstance(self.tagger, Encoder):
+            weights["encoder"] = self.tagger.initial_weights(key)
+        return weights
+
+    def set_parser_weights(self, weights: dict[str, Any]) -> None:
+        """Replaces those parts that `weights` has."""
+        self.parser.weights |= {name: part for name, part in weights.items() if name != "encoder"}
+        if "encoder" in weights and self.tagger:
+            self.tagger.weights = weights["encoder"]
 
     def weighted_parts(self) -> dict[str, Any]:
         parts = {"tokenizer": self.tokenizer, "tagger": self.tagger, "parser": self.parser}

@@ -15,6 +15,7 @@ from parser.corpus.vocabulary import NUM_SPECIALS, Vocabulary
 from parser.models.config import Config
 from parser.models.mcdonald import ArcFeatures, ArcScorer, Sides
 from parser.models.tokens import TokenBatch
+from parser.pipeline.constraints import GivenBatch, arc_penalty
 from parser.pipeline.parsers import Parser, Search
 from parser.search.chu_liu_edmonds import chu_liu_edmonds
 from parser.search.eisner import eisner
@@ -52,6 +53,7 @@ class GraphParser(Parser):
         super().__init__(config, tagset, words)
         self.root_labels, self.word_labels = list(root_labels), list(labels)
         self.labels = Vocabulary(sorted({*root_labels, *labels}))
+        self.root_only_labels = set(root_labels) - set(labels)
         tag_column = next(iter(tagset.columns), "upos")
         num_tags = min(max(1, len(tagset.vocabularies[tag_column].entries)), MAX_IN_BETWEEN_TAGS)
         num_labels = len(self.labels.entries)
@@ -62,7 +64,7 @@ class GraphParser(Parser):
         return {"words": self.words.entries, **labels}
 
     def initial_weights(self, key: jax.Array) -> dict[str, Any]:
-        return {"perceptron": self.scorer.zeros()}
+        return {"structured": self.scorer.zeros()}
 
     def shapes(self, beam_size: int) -> list[Shape]:
         return SHAPES
@@ -73,11 +75,11 @@ class GraphParser(Parser):
         return super().choose_search(decoder, 1)
 
     def decode(
-        self, weights: dict[str, Any], batch: TokenBatch, search: Search
+        self, weights: dict[str, Any], batch: TokenBatch, search: Search, given: GivenBatch | None
     ) -> tuple[jax.Array, jax.Array]:
         sides = self.sides(batch)
-        heads = self.best_heads(weights["perceptron"], sides, batch.lengths)
-        labels = self.best_labels(weights["perceptron"], self.features(sides, heads), heads)
+        heads = self.best_heads(weights["structured"], sides, batch.lengths, given)
+        labels = self.best_labels(weights["structured"], self.features(sides, heads), heads)
         return heads, labels + NUM_SPECIALS
 
     def sides(self, batch: TokenBatch) -> Sides:
@@ -87,8 +89,12 @@ class GraphParser(Parser):
         words = jnp.arange(1, heads.shape[1] + 1)
         return jax.vmap(self.scorer.features, (0, 0, None))(sides, heads, words)
 
-    def best_heads(self, weights: Any, sides: Sides, lengths: Array) -> Int[Array, "rows words"]:
+    def best_heads(
+        self, weights: Any, sides: Sides, lengths: Array, given: GivenBatch | None = None
+    ) -> Int[Array, "rows words"]:
         scores = jax.vmap(self.scorer.arc_scores, (None, 0))(weights, sides)
+        if given is not None:
+            scores -= arc_penalty(given)
         return jax.vmap(DECODERS[self.config.linear.decoder])(scores, lengths)
 
     def best_labels(

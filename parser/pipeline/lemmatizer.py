@@ -1,4 +1,6 @@
-"""Predicts lemmas by edit rules, looked up by the word and its tags, or by its suffix."""
+"""Predicts lemmas by edit rules: looked up by the word and its tags, else an encoder's choice,
+else looked up by the suffix.
+"""
 
 import difflib
 import unicodedata
@@ -17,6 +19,7 @@ CASINGS: dict[str, Callable[[str], str]] = {
 }
 SUFFIX_SIZES = range(7, -1, -1)
 NUM_LEXICAL_CONTEXTS = 4
+NO_RULE = -1
 
 # FORM, UPOS, XPOS and FEATS.
 Entry = tuple[str, str, str, str]
@@ -58,6 +61,10 @@ def _plain(form: str) -> str:
     return straighten_quotes(form) if len(form) > 1 else form
 
 
+def _is_example(form: str, lemma: str) -> bool:
+    return (lemma != EMPTY or form == EMPTY) and len(form) <= MAX_FEATURE_CHARS
+
+
 def contexts(entry: Entry) -> Iterator[str]:
     """The keys under which a rule is looked for, the most specific first."""
     form, upos, xpos, feats = entry
@@ -77,14 +84,19 @@ class Lemmatizer:
         self._lemmas = Memo(self._lemma)
 
     @classmethod
-    def learn(cls, examples: Iterable[tuple[Entry, str]]) -> "Lemmatizer":
-        """Fills the table from general contexts to specific ones, noting only the exceptions."""
+    def learn(
+        cls, examples: Iterable[tuple[Entry, str]], base: "Lemmatizer | None" = None
+    ) -> "Lemmatizer":
+        """Fills the table from general contexts to specific ones, noting only the exceptions.
+
+        What `base` says of suffixes stands; what it says of words may be overruled.
+        """
         counts = Counter(
             ((_plain(entry[0]), *entry[1:]), lemma)
             for entry, lemma in examples
-            if (lemma != EMPTY or entry[0] == EMPTY) and len(entry[0]) <= MAX_FEATURE_CHARS
+            if _is_example(entry[0], lemma)
         )
-        numbers: dict[Rule, int] = {}
+        numbers = {rule: number for number, rule in enumerate(base.rules if base else ())}
         items = [
             (
                 list(contexts(entry)),
@@ -94,13 +106,18 @@ class Lemmatizer:
             for (entry, lemma), n in counts.items()
         ]
         rules = list(numbers)
-        table: dict[str, int] = {}
+        table = dict(base.table) if base else {}
         predicted = [-1] * len(items)
         for level in reversed(range(NUM_LEXICAL_CONTEXTS + 2 * len(SUFFIX_SIZES))):
             groups = defaultdict(list)
             for place, (keys, _, _) in enumerate(items):
                 groups[keys[level]].append(place)
             for key, places in groups.items():
+                if key in table:
+                    for place in places:
+                        predicted[place] = table[key]
+                    if level >= NUM_LEXICAL_CONTEXTS:
+                        continue
                 votes: Counter[int] = Counter()
                 for place in places:
                     _, rule, count = items[place]
@@ -120,13 +137,26 @@ class Lemmatizer:
     def describe(self) -> dict[str, Any]:
         return {"rules": self.rules, "table": self.table}
 
-    def lemmatize(self, entries: Iterable[Entry]) -> list[str]:
+    def rules_of(self, forms: Sequence[str], lemmas: Sequence[str]) -> list[int]:
+        """The number of the rule that makes each lemma, or NO_RULE."""
+        numbers = {rule: number for number, rule in enumerate(self.rules)}
+        found = {
+            (form, lemma): numbers.get(Rule.between(_plain(form), lemma), NO_RULE)
+            for form, lemma in set(zip(forms, lemmas))
+            if _is_example(form, lemma)
+        }
+        return [found.get(pair, NO_RULE) for pair in zip(forms, lemmas)]
+
+    def lemmatize(self, entries: Iterable[Entry] | Iterable[tuple[*Entry, int]]) -> list[str]:
+        """An entry may end with the number of the rule that an encoder chose."""
         return list(map(self._lemmas.__getitem__, entries))
 
-    def _lemma(self, entry: Entry) -> str:
+    def _lemma(self, entry: tuple) -> str:
         form = _plain(entry[0])
         if len(form) <= MAX_FEATURE_CHARS:
-            for key in contexts((form, *entry[1:])):
-                if key in self.table and (lemma := self.rules[self.table[key]].apply(form)):
+            rules = [self.table.get(key, NO_RULE) for key in contexts((form, *entry[1:4]))]
+            rules[NUM_LEXICAL_CONTEXTS:NUM_LEXICAL_CONTEXTS] = entry[4:]
+            for rule in rules:
+                if rule != NO_RULE and (lemma := self.rules[rule].apply(form)):
                     return unicodedata.normalize("NFC", lemma)
         return form

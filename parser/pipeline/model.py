@@ -8,13 +8,19 @@ from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from parser.corpus import batching, limits, readers
 from parser.corpus.conll import read_conll
-from parser.corpus.errors import ArcbeamError, BadSentences, quote
+from parser.corpus.errors import ArcbeamError, BadSentences, InputError, quote
+from parser.corpus.partial_trees import PartialTree, given_arcs
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike, Source, StringSource
+from parser.corpus.tagset import lengths_of
+from parser.corpus.trees import check_tree, tree_heads
 from parser.corpus.writers import identify
 from parser.pipeline import storage
 from parser.pipeline.annotation import annotate
 from parser.pipeline.components import Components
+from parser.pipeline.decoding import Decoding, ranking_parser
+from parser.pipeline.parsers import Tree
+from parser.pipeline.ranking import score_trees
 from parser.pipeline.segmentation import Segmenter
 
 logger = logging.getLogger(__name__)
@@ -31,6 +37,9 @@ class ParseOptions(TypedDict, total=False):
     beam_size: int | None
     decoder: str | None
     keep_tags: bool
+    keep_arcs: bool
+    kbest: int | None
+    confidence: bool
     until: Until
     sentence_per_line: bool
     offsets: bool
@@ -43,6 +52,9 @@ class _Options:
     beam_size: int | None = None
     decoder: str | None = None
     keep_tags: bool = False
+    keep_arcs: bool = False
+    kbest: int | None = None
+    confidence: bool = False
     until: Until = "parse"
     sentence_per_line: bool = False
     offsets: bool = False
@@ -73,9 +85,26 @@ class Model:
             return list(job.run(job.read(StringSource(data)), WINDOW_WORDS))
         if isinstance(data, os.PathLike | bytes):
             raise ArcbeamError("parse takes a string or sentences; to read a file, use parse_files")
-        items = [data] if isinstance(data, Sentence) or _is_tokenlist(data) else data
-        sentences = (_as_sentence(item, number) for number, item in enumerate(items, 1))
-        return list(job.run(sentences, WINDOW_WORDS))
+        return list(job.run(_as_sentences(data), WINDOW_WORDS))
+
+    def score(self, trees: Any, *, decoder: str | None = None) -> list[float]:
+        """The score of each tree, a `Sentence` or a `TokenList`, as `kbest` would give it.
+
+        It is -inf for a tree with a label that the model never learned in that direction.
+        """
+        parser = ranking_parser(self._components, "score")
+        search, scores = parser.choose_search(decoder), list[float]()
+        if isinstance(trees, str | bytes | os.PathLike):
+            raise ArcbeamError("score takes sentences; to read a file, use parser.read")
+        for window in batching.windows(_as_sentences(trees), WINDOW_WORDS):
+            for sentence in window:
+                check_tree(sentence)
+                if len(sentence) > parser.max_words:
+                    raise sentence.error(limits.sentence_too_long(parser.max_words))
+            given = [Tree(tree_heads(sentence), sentence.deprels) for sentence in window]
+            tokens = self._components.tokens(window)
+            scores += score_trees(parser, tokens, lengths_of(window), search, given)
+        return scores
 
     def parse_files(
         self,
@@ -103,12 +132,14 @@ class _Job:
     def __init__(self, components: Components, options: _Options, warned: set[str]) -> None:
         self.components, self.options, self.warned = components, options, warned
         self.bad = BadSentences(options.skip_invalid)
-        search = components.parser.choose_search(options.decoder, options.beam_size)
-        self.search = search if options.until == "parse" else None
-        self.max_words = components.parser.max_words if self.search else limits.MAX_SENTENCE_WORDS
+        wanted = options.decoder, options.beam_size, options.kbest, options.confidence
+        self.decoding, parses = Decoding(components, *wanted), options.until == "parse"
+        self.max_words = components.parser.max_words if parses else limits.MAX_SENTENCE_WORDS
+        if not parses and (options.kbest or options.confidence):
+            raise ArcbeamError(f"--kbest and --confidence need trees; drop --until={options.until}")
         if options.input_format == "text" and not components.tokenizer:
             raise ArcbeamError(f"{NO_TOKENIZER}; pass --input_format=tokens or conllu")
-        if options.until != "tokenize" and not components.tagger:
+        if options.until != "tokenize" and not components.tagset.columns:
             self._warn("this model predicts no tags: its treebank had none")
         if options.until != "tokenize" and not components.lemmatizer:
             self._warn("this model predicts no lemmas: its treebank had none")
@@ -137,16 +168,31 @@ class _Job:
         return segmenter.sentences(blocks, eager=source.interactive)
 
     def run(self, sentences: Iterable[Sentence], window_words: int) -> Iterator[Sentence]:
+        options = self.options
+        window_words = min(window_words, self.decoding.max_window_words)
         for window in batching.windows(identify(filter(self._fits, sentences)), window_words):
-            if self.options.until != "tokenize":
-                annotate(self.components, window, self.search, self.options.keep_tags)
-            yield from window
+            if options.until != "tokenize":
+                analysis = annotate(self.components, window, options.keep_tags)
+            if options.until == "parse":
+                given = list(map(self._given, window)) if options.keep_arcs else None
+                yield from self.decoding.parse(window, analysis, given)
+            else:
+                yield from window
         self.bad.report()
 
     def _fits(self, sentence: Sentence) -> bool:
-        if len(sentence) > self.max_words:
-            self.bad.handle(sentence.error(limits.sentence_too_long(self.max_words)))
-        return len(sentence) <= self.max_words
+        try:
+            if len(sentence) > self.max_words:
+                raise sentence.error(limits.sentence_too_long(self.max_words))
+            if self.options.keep_arcs:
+                self._given(sentence)
+        except InputError as error:
+            self.bad.handle(error)
+            return False
+        return True
+
+    def _given(self, sentence: Sentence) -> PartialTree:
+        return given_arcs(sentence, self.components.parser.root_only_labels)
 
     def _warn(self, message: str) -> None:
         if message not in self.warned:
@@ -156,6 +202,11 @@ class _Job:
 
 def _is_tokenlist(item: Any) -> bool:
     return isinstance(item, list) and hasattr(item, "metadata")
+
+
+def _as_sentences(data: Any) -> Iterator[Sentence]:
+    items = [data] if isinstance(data, Sentence) or _is_tokenlist(data) else data
+    return (_as_sentence(item, number) for number, item in enumerate(items, 1))
 
 
 def _as_sentence(item: Any, number: int) -> Sentence:

@@ -1,7 +1,8 @@
 """What the transition-based and the graph-based parser have in common."""
 
 import abc
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -9,10 +10,14 @@ import numpy as np
 
 from parser.corpus import batching, limits, pseudo_projective
 from parser.corpus.errors import ArcbeamError
+from parser.corpus.partial_trees import PartialTree, impose
 from parser.corpus.tagset import Tagset
 from parser.corpus.vocabulary import NUM_SPECIALS, Memo, Vocabulary, normalize_word
 from parser.models.config import MAX_BEAM_SIZE, Config
 from parser.models.tokens import TokenBatch, split_to_fit, token_batch
+from parser.pipeline.constraints import GivenBatch, given_batch, given_table
+from parser.pipeline.tagger import Analysis
+from parser.transitions.system import FALLBACK_LABELS, RIGHT_ARC
 
 SOFTMAX, STRUCTURED = "softmax", "structured"
 
@@ -28,10 +33,11 @@ class Tree(NamedTuple):
 
 
 class Parser(abc.ABC):
-    """`weights` has a `network`, a `perceptron` or both: one for each of its decoders."""
+    """`weights` has a `network`, a `structured` layer or both: one for each of its decoders."""
 
     max_words = limits.MAX_SENTENCE_WORDS
     labels: Vocabulary
+    root_only_labels: set[str]
     beam_decoder: str | None = None  # where there are two, the one that was better on dev
 
     def __init__(self, config: Config, tagset: Tagset, words: Sequence[str]) -> None:
@@ -54,51 +60,87 @@ class Parser(abc.ABC):
 
     @abc.abstractmethod
     def decode(
-        self, weights: dict[str, Any], batch: TokenBatch, search: Search
+        self, weights: dict[str, Any], batch: TokenBatch, search: Search, given: GivenBatch | None
     ) -> tuple[jax.Array, jax.Array]:
         """Heads and label ids, each [rows, capacity]. This runs under `jit`."""
 
     def choose_search(self, decoder: str | None = None, beam_size: int | None = None) -> Search:
         """Fills in the model's defaults, and refuses what it cannot do."""
-        has_perceptron = "perceptron" in self.weights
+        is_structured = "structured" in self.weights
         if decoder not in (None, SOFTMAX, STRUCTURED):
             raise ArcbeamError(f"decoder must be {SOFTMAX} or {STRUCTURED}, not {decoder!r}")
         if decoder == SOFTMAX and "network" not in self.weights:
             raise ArcbeamError("this model is linear and has no softmax; use --decoder=structured")
-        if decoder == STRUCTURED and not has_perceptron:
+        if decoder == STRUCTURED and not is_structured:
             raise ArcbeamError("this model has no structured layer; use --decoder=softmax")
         if beam_size is None:
-            beam_size = self.config.perceptron.beam_size
+            beam_size = self.config.structured.beam_size
         elif not 1 <= beam_size <= MAX_BEAM_SIZE:
             raise ArcbeamError(f"beam_size must be between 1 and {MAX_BEAM_SIZE}, not {beam_size}")
-        # The perceptron is trained for a beam: without one, the softmax is better and faster.
+        # The structured layer is trained for a beam: without one, the softmax is better and faster.
         is_greedy_network = beam_size == 1 and "network" in self.weights
-        if is_greedy_network or not has_perceptron:
+        if is_greedy_network or not is_structured:
             return Search(decoder or SOFTMAX, beam_size)
         return Search(decoder or self.beam_decoder or STRUCTURED, beam_size)
 
-    def encode(self, forms: Sequence[str], tags: np.ndarray) -> np.ndarray:
-        """An array of tokens: each word's id, then its tags."""
+    def encode(self, forms: Sequence[str], analysis: Analysis) -> np.ndarray:
+        """An array of tokens: each word's vector from the encoder, or its id and its tags."""
+        if analysis.vectors is not None:
+            return analysis.vectors
         words = np.fromiter(map(self._word_ids.__getitem__, forms), np.int32, len(forms))
-        return np.column_stack([words, tags])
+        return np.column_stack([words, analysis.tags])
 
-    def parse(self, tokens: np.ndarray, lengths: np.ndarray, search: Search) -> list[Tree]:
+    @functools.cached_property
+    def label_names(self) -> np.ndarray:
+        return np.array([""] * NUM_SPECIALS + self.labels.entries, object)
+
+    def parse(
+        self,
+        tokens: np.ndarray,
+        lengths: np.ndarray,
+        search: Search,
+        given: Sequence[PartialTree] | None = None,
+    ) -> list[Tree]:
+        arcs = np.zeros((2, len(tokens)), np.int32)
+        results = self.run(self._decode, tokens, lengths, search, self.constraints(given))
+        for (_, words), result in results:
+            is_word = words != batching.PADDING
+            arcs[:, words[is_word]] = np.stack(result)[:, is_word]
+        heads, label_ids = arcs
+        labels = self.label_names[label_ids]
+        columns = (batching.split_by(array.tolist(), lengths.tolist()) for array in (heads, labels))
+        trees = list(map(Tree, *columns))
+        if given:
+            return list(map(self.finish, trees, given))
+        is_lifted = np.array([pseudo_projective.LIFTED in name for name in self.label_names])
+        for number in np.unique(np.repeat(np.arange(len(lengths)), lengths)[is_lifted[label_ids]]):
+            trees[number] = self.finish(trees[number])
+        return trees
+
+    def finish(self, tree: Tree, given: PartialTree | None = None) -> Tree:
+        """Lowers the lifted arcs, and puts in what the search missed of the given ones."""
+        if pseudo_projective.LIFTED in "".join(tree.labels):
+            tree = Tree(*pseudo_projective.lower(*tree))
+        return Tree(*impose(given, *tree, FALLBACK_LABELS[RIGHT_ARC])) if given else tree
+
+    def constraints(self, given: Sequence[PartialTree] | None) -> Callable[[batching.Batch], Any]:
+        if given is None:
+            return lambda batch: None
+        return functools.partial(given_batch, given_table(given, self.labels))
+
+    def run(
+        self,
+        function: Callable[..., Any],
+        tokens: np.ndarray,
+        lengths: np.ndarray,
+        search: Search,
+        extra: Callable[[batching.Batch], Any],
+    ) -> list[tuple[batching.Batch, Any]]:
+        """Each batch, and what a jitted function with the arguments of `decode` makes of it."""
         # All the batches are dispatched before any result is awaited, so the device never idles.
         batches = batching.sorted_batches(lengths, self.shapes(search.beam_size))
         pending = [
-            (batch.words, self._decode(self.weights, token_batch(tokens, batch), search))
+            (batch, function(self.weights, token_batch(tokens, batch), search, extra(batch)))
             for batch in split_to_fit(tokens, batches)
         ]
-        arcs = np.zeros((2, len(tokens)), np.int32)
-        for words, result in pending:
-            is_word = words != batching.PADDING
-            arcs[:, words[is_word]] = np.stack(jax.device_get(result))[:, is_word]
-        heads, label_ids = arcs
-        names = [""] * NUM_SPECIALS + self.labels.entries
-        labels = np.array(names, object)[label_ids]
-        columns = (batching.split_by(array.tolist(), lengths.tolist()) for array in (heads, labels))
-        trees = list(map(Tree, *columns))
-        is_lifted = np.array([pseudo_projective.LIFTED in name for name in names])[label_ids]
-        for number in np.unique(np.repeat(np.arange(len(lengths)), lengths)[is_lifted]):
-            trees[number] = Tree(*pseudo_projective.lower(*trees[number]))
-        return trees
+        return jax.device_get(pending)

@@ -55,6 +55,10 @@ def load(name_or_folder: PathLike) -> tuple[Components, dict[str, Any]]:
         raise ArcbeamError(f"{folder / MODEL_FILE}: the file is damaged ({error!r})") from None
 
 
+def weights_checksum(name_or_folder: PathLike) -> str:
+    return read_document(find(name_or_folder) / MODEL_FILE)["weights_sha256"]
+
+
 def compact(array: Any) -> np.ndarray:
     """Half precision, which halves the file, wherever the values fit it."""
     array = np.asarray(array)

@@ -1,7 +1,7 @@
-"""Predicts UPOS, XPOS and FEATS."""
+"""Predicts UPOS, XPOS and FEATS: by a tagger, or by an encoder that the parser shares."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -10,61 +10,149 @@ from parser.corpus import batching
 from parser.corpus.spelling import Spelling, word_features
 from parser.corpus.tagset import TAG_COLUMNS, Tagset
 from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN
-from parser.models.config import LabelerConfig
-from parser.models.labeler import NO_TAG, TagColumn, TaggerNetwork
+from parser.models.config import EncoderConfig, LabelerConfig
+from parser.models.encoder import ContextualEncoder, EncoderNetwork, EncoderTargets
+from parser.models.labeler import NO_TAG, ConvolutionalEncoder, TagColumn, TaggerNetwork
+from parser.pipeline.lemmatizer import NO_RULE
 
 ROW_WORDS = 128
 BATCH_WORDS = 1024
 
 
-class Tagger:
-    def __init__(self, config: LabelerConfig, tagset: Tagset, features: Sequence[str]) -> None:
+class Analysis(NamedTuple):
+    """Of words laid end to end. Only an encoder gives more than tags."""
+
+    tags: np.ndarray
+    lemma_rules: np.ndarray | None = None
+    vectors: np.ndarray | None = None
+
+
+class _Tagging:
+    def __init__(self, tagset: Tagset, features: Sequence[str]) -> None:
         self.spelling = Spelling(word_features, features)
         self.columns = [TAG_COLUMNS.index(name) for name in tagset.columns]
-        columns = tuple(
+        self.weights: Any = None
+        self._tag_columns = tuple(
             TagColumn(
                 len(tagset.vocabularies[name].entries),
                 tagset.feats_parts[NUM_SPECIALS:] if name == "feats" else None,
             )
             for name in tagset.columns
         )
-        self.network = TaggerNetwork(config, len(self.spelling.vocabulary), columns)
-        self.weights: Any = None
-        self._predict = jax.jit(self.network.apply)
 
     def describe(self) -> dict[str, Any]:
         return {"features": self.spelling.vocabulary.entries}
-
-    def initial_weights(self, key: jax.Array) -> Any:
-        row = np.zeros((1, ROW_WORDS), np.int32)
-        return self.network.init(key, row[..., None], row, row)["params"]
 
     def classes(self, tags: np.ndarray) -> np.ndarray:
         """Tag ids as the network numbers them."""
         return np.maximum(tags[:, self.columns] - NUM_SPECIALS, NO_TAG)
 
-    def tag(
-        self, forms: Sequence[str], lengths: np.ndarray, given: np.ndarray | None = None
-    ) -> np.ndarray:
-        """Tag ids for the words of sentences laid end to end, in agreement with `given` UPOS."""
-        features = self.spelling.encode(forms)
-        fixed = (
-            np.full(len(forms), NO_TAG, np.int32) if given is None else self.classes(given)[:, 0]
-        )
-        capacities = np.array([batching.capacity_for(n, ROW_WORDS, 4) for n in lengths.tolist()])
-        offsets = batching.offsets_of(lengths)
-        pending = []
-        for capacity in np.unique(capacities).tolist():
-            group = capacities == capacity
-            packed = batching.pack(offsets[group], lengths[group], capacity)
-            rows = 1 if len(packed.words) == 1 else max(1, BATCH_WORDS // capacity)
-            for words, segments in batching.packed_batches(packed, rows):
-                inputs = features[words], segments, fixed[words]
-                pending.append((words, self._predict({"params": self.weights}, *inputs)))
-        tags = np.full((len(forms), len(TAG_COLUMNS)), UNKNOWN, np.int32)
-        for words, classes in pending:
-            is_word = words != batching.PADDING
-            tags[words[is_word][:, None], self.columns] = (
-                np.asarray(classes)[is_word] + NUM_SPECIALS
-            )
+    def _tags(self, classes: np.ndarray) -> np.ndarray:
+        tags = np.full((len(classes), len(TAG_COLUMNS)), UNKNOWN, np.int32)
+        tags[:, self.columns] = classes[:, : len(self.columns)] + NUM_SPECIALS
         return tags
+
+    def _run(
+        self, predict: Callable, features: np.ndarray, lengths: np.ndarray, given: np.ndarray | None
+    ) -> Any:
+        """What `predict` gives for packed rows, with the words laid end to end again."""
+        fixed = np.full(len(features), NO_TAG, np.int32)
+        if given is not None and self.columns:
+            fixed = self.classes(given)[:, 0]
+        batches = list(_batches(lengths))
+        results = [predict(features[words], segments, fixed[words]) for words, segments in batches]
+
+        def gather(*parts: Any) -> np.ndarray:
+            whole = np.empty((len(features) + 1, parts[0].shape[-1]), parts[0].dtype)
+            for (words, _), part in zip(batches, parts):
+                whole[words] = part  # PADDING lands in the spare last row
+            return whole[:-1]
+
+        return jax.tree.map(gather, *results)
+
+
+def _batches(lengths: np.ndarray) -> Iterator[batching.Packed]:
+    capacities = np.array([batching.capacity_for(n, ROW_WORDS, 4) for n in lengths.tolist()])
+    offsets = batching.offsets_of(lengths)
+    for capacity in np.unique(capacities).tolist():
+        group = capacities == capacity
+        packed = batching.pack(offsets[group], lengths[group], capacity)
+        rows = 1 if len(packed.words) == 1 else max(1, BATCH_WORDS // capacity)
+        yield from batching.packed_batches(packed, rows)
+
+
+class Tagger(_Tagging):
+    def __init__(self, config: LabelerConfig, tagset: Tagset, features: Sequence[str]) -> None:
+        super().__init__(tagset, features)
+        encoder = ConvolutionalEncoder(config, len(self.spelling.vocabulary))
+        self.network = TaggerNetwork(encoder, self._tag_columns)
+        self._predict = jax.jit(self.network.apply)
+
+    def initial_weights(self, key: jax.Array) -> Any:
+        row = np.zeros((1, ROW_WORDS), np.int32)
+        return self.network.init(key, row[..., None], row, row)["params"]
+
+    def analyse(
+        self, forms: Sequence[str], lengths: np.ndarray, given: np.ndarray | None = None
+    ) -> Analysis:
+        """Tags the words of sentences laid end to end, in agreement with `given` UPOS."""
+
+        def predict(*rows: np.ndarray) -> Any:
+            return self._predict({"params": self.weights}, *rows)
+
+        return Analysis(self._tags(self._run(predict, self.spelling.encode(forms), lengths, given)))
+
+
+class Encoder(_Tagging):
+    """It chooses among `lemma_rules`, the lemmatizer's productive ones, or says NO_RULE."""
+
+    def __init__(
+        self,
+        config: EncoderConfig,
+        tagset: Tagset,
+        features: Sequence[str],
+        lemma_rules: Sequence[int],
+    ) -> None:
+        super().__init__(tagset, features)
+        self.lemma_rules = list(lemma_rules)
+        self._rule_of_class = np.array([NO_RULE, *lemma_rules])
+        encoder = ContextualEncoder(config, len(self.spelling.vocabulary))
+        # Without tags in the treebank, the chain runs over the rules.
+        columns = (*self._tag_columns, TagColumn(len(self._rule_of_class)))
+        self.network = EncoderNetwork(encoder, columns, config)
+        self._predict = jax.jit(self.network.apply, static_argnames="method")
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"lemma_rules": self.lemma_rules}
+
+    def initial_weights(self, key: jax.Array) -> Any:
+        row = np.zeros((1, 2), np.int32)
+        gold = EncoderTargets(row[..., None].repeat(len(self.network.columns), -1), row)  # type: ignore[arg-type]
+        return self.network.init(key, row[..., None], row, gold, method="vectors_and_loss")[
+            "params"
+        ]
+
+    def rule_classes(self, rules: Sequence[int]) -> np.ndarray:
+        classes = {NO_RULE: NO_TAG} | {rule: n for n, rule in enumerate(self.lemma_rules, 1)}
+        return np.array([classes.get(rule, 0) for rule in rules], np.int32)
+
+    def analyse(
+        self, forms: Sequence[str], lengths: np.ndarray, given: np.ndarray | None = None
+    ) -> Analysis:
+        return self.analyse_features(self.spelling.encode(forms), lengths, given)
+
+    def analyse_features(
+        self,
+        features: np.ndarray,
+        lengths: np.ndarray,
+        given: np.ndarray | None = None,
+        noise: np.random.Generator | None = None,
+    ) -> Analysis:
+        """With `noise`, dropout is on."""
+
+        def predict(*rows: np.ndarray) -> Any:
+            rngs = noise and {"dropout": jax.random.key(noise.integers(2**31))}
+            return self._predict({"params": self.weights}, *rows, method="analyse", rngs=rngs)
+
+        classes, vectors = self._run(predict, features, lengths, given)
+        return Analysis(self._tags(classes), self._rule_of_class[classes[:, -1]], vectors)

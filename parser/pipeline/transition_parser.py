@@ -1,31 +1,53 @@
 """A transition system and a scorer, joined by the beam search."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+from jaxtyping import Array
 
 from parser.corpus.batching import Shape
 from parser.corpus.tagset import TAG_COLUMNS, Tagset
 from parser.models.config import Config
-from parser.models.network import ParserNetwork, WordAndTagEmbedding
+from parser.models.network import GivenVectors, ParserNetwork, WordAndTagEmbedding, arc_standard
 from parser.models.scorers import LinearScorer, NetworkScorer, structured_scorer
-from parser.models.tokens import NUM_COLUMNS, TokenBatch, TokenIds
+from parser.models.tokens import TokenBatch, TokenIds
 from parser.models.zhang_nivre import ZhangNivreScorer
+from parser.pipeline.constraints import GivenBatch, transition_penalty
 from parser.pipeline.parsers import SOFTMAX, Parser, Search
-from parser.search.beam import beam_search, read_trees
+from parser.search.beam import Path, Scorer, Trellis, beam_search, follow, read_trees
 from parser.transitions.arc_eager import ArcEager
-from parser.transitions.arc_standard import NUM_DESCENDANTS, ArcStandard
-from parser.transitions.system import KIND_NAMES, Action, Inventory, TransitionSystem
+from parser.transitions.system import (
+    KIND_NAMES,
+    LEFT_ARC,
+    NO_LABEL,
+    NO_TOKEN,
+    ROOT_ARC,
+    Action,
+    Inventory,
+    TransitionSystem,
+)
 
 # For each capacity: the most rows, and the most hypotheses in a step. Long sentences are rare, so
 # large batches of them would stand mostly empty.
 BATCH_LIMITS = {32: (96, 256), 128: (32, 128), 512: (4, 32), 2048: (4, 32), 10_000: (1, 1)}
 
 
+class Steps(NamedTuple):
+    """For each step of a derivation. A margin is infinite where the step had no rival."""
+
+    score: Any
+    kind_margin: Any  # over the best action of another kind
+    label_margin: Any  # over the best one of its kind with another label
+    first: Any  # the tokens of the system's `pair`
+    second: Any
+    dependent: Any  # NO_TOKEN if the step made no arc
+
+
 def system_for(config: Config) -> TransitionSystem:
-    return ArcStandard(config.network.window) if config.parser == "network" else ArcEager()
+    return arc_standard(config.network) if config.is_neural else ArcEager()
 
 
 class TransitionParser(Parser):
@@ -37,38 +59,44 @@ class TransitionParser(Parser):
         tagset: Tagset,
         words: Sequence[str],
         actions: Sequence[Sequence[str]],
+        labels: Sequence[str] = (),
         beam_decoder: str | None = None,
     ) -> None:
         super().__init__(config, tagset, words)
         self.beam_decoder = beam_decoder
         self.system = system_for(config)
         self.inventory = Inventory(
-            tuple(Action(KIND_NAMES.index(kind), label) for kind, label in actions)
+            tuple(Action(KIND_NAMES.index(kind), label) for kind, label in actions), tuple(labels)
         )
         self.labels = self.inventory.labels
-        if config.parser == "network":
-            tag_sizes = (len(tagset.vocabularies[name]) for name in TAG_COLUMNS)
-            sizes = TokenIds(len(self.words), *tag_sizes)
-            embedding = WordAndTagEmbedding(config.network, sizes, tagset.feats_parts)
-            network = ParserNetwork(
-                config.network, embedding, len(self.labels), len(self.inventory)
-            )
-            self.scorer = NetworkScorer(network, config.phi_parts())
+        on_words = {label for kind, label in self.inventory.actions if kind != ROOT_ARC}
+        self.root_only_labels = set(self.labels.entries) - on_words
+        self.jitted_beam = jax.jit(self._beam, static_argnames="search")
+        self.jitted_steps = jax.jit(self._steps, static_argnames="search")
+        if config.is_neural:
+            vectors = _token_vectors(config, tagset, len(self.words))
+            network = ParserNetwork(config.network, vectors, len(self.labels), len(self.inventory))
+            is_global = config.structured.method == "global"
+            self.scorer = NetworkScorer(network, config.phi_parts(), is_global)
         else:
             self.scorer = ZhangNivreScorer(self.inventory, config.linear.hash_bits)
 
     def describe(self) -> dict[str, Any]:
-        actions = describe_actions(self.inventory)
-        return {"words": self.words.entries, "actions": actions, "beam_decoder": self.beam_decoder}
+        return {
+            "words": self.words.entries,
+            "actions": describe_actions(self.inventory),
+            "labels": self.labels.entries,
+            "beam_decoder": self.beam_decoder,
+        }
 
     def initial_weights(self, key: jax.Array) -> dict[str, Any]:
-        weights = {"perceptron": self.scorer.zeros()}
+        weights = {"structured": self.scorer.zeros()}
         if isinstance(self.scorer, NetworkScorer):
-            num_positions = ArcStandard(self.config.network.window).num_positions
-            tokens = np.zeros((1, num_positions, NUM_COLUMNS), np.int32)
-            labels = np.zeros((1, NUM_DESCENDANTS), np.int32)
+            network, system = self.scorer.network, arc_standard(self.config.network)
+            tokens = np.tile(network.token_vectors.example(), (1, system.num_positions, 1))
+            labels = np.zeros((1, system.num_label_positions), np.int32)
             legal = np.ones((1, len(self.inventory)), bool)
-            weights["network"] = self.scorer.network.init(key, tokens, labels, legal)["params"]
+            weights["network"] = network.init(key, tokens, labels, legal)["params"]
         return weights
 
     def shapes(self, beam_size: int) -> list[Shape]:
@@ -78,21 +106,69 @@ class TransitionParser(Parser):
         ]
 
     def decode(
-        self, weights: dict[str, Any], batch: TokenBatch, search: Search
-    ) -> tuple[jax.Array, jax.Array]:
+        self, weights: dict[str, Any], batch: TokenBatch, search: Search, given: GivenBatch | None
+    ) -> tuple[Array, Array]:
+        trellis = self._search(weights, batch, search, given)
+        return read_trees(self.system, trellis, trellis.final[:, 0], batch.capacity)
+
+    def _beam(
+        self, weights: dict[str, Any], batch: TokenBatch, search: Search, given: GivenBatch | None
+    ) -> tuple[Array, ...]:
+        """Heads and label ids, each [rows, beam, capacity], and scores."""
+        trellis = self._search(weights, batch, search, given)
+        arcs = read_trees(self.system, trellis, trellis.final.ravel(), batch.capacity)
+        return *(part.reshape(*trellis.final.shape, -1) for part in arcs), trellis.scores
+
+    def _steps(
+        self, weights: dict[str, Any], batch: TokenBatch, search: Search, actions: Array
+    ) -> Steps:
+        scorer, inventory = self._scorer(weights, batch, search), self.inventory
+        path = follow(self.system, inventory, batch.lengths, actions)
+        rows = jnp.arange(len(actions))
+
+        def step(seen: tuple[Path, Array]) -> Steps:
+            (features, legal_kinds, (first, second)), action = seen
+            legal = inventory.mask(legal_kinds)
+            scores = jnp.where(legal, jax.vmap(scorer)(rows, features, legal), -jnp.inf)
+            kind, label = inventory.decode(action)
+            score = scores[rows, action]
+            is_like = inventory.kinds == kind[:, None]
+            rivals = ~is_like, is_like & (np.arange(len(inventory)) != action[:, None])
+            margins = (score - scores.max(axis=1, where=r, initial=-jnp.inf) for r in rivals)
+            dependent = jnp.where(kind == LEFT_ARC, first, second)
+            dependent = jnp.where(label == NO_LABEL, NO_TOKEN, dependent)
+            return Steps(score, *margins, first, second, dependent)
+
+        by_step = jax.tree.map(lambda array: array.swapaxes(0, 1), (path, actions))
+        return jax.tree.map(jnp.transpose, jax.lax.map(step, by_step))
+
+    def _scorer(self, weights: dict[str, Any], batch: TokenBatch, search: Search) -> Scorer:
         if search.decoder == SOFTMAX:
             assert isinstance(self.scorer, NetworkScorer)
-            scorer = self.scorer.softmax(weights["network"], batch)
-        else:
-            phi = self.scorer.phi(weights.get("network"), batch)
-            scorer = structured_scorer(self.scorer, weights["perceptron"], phi)
-        trellis = beam_search(
-            *(self.system, self.inventory, scorer, batch.lengths),
+            return self.scorer.softmax(weights["network"], batch)
+        phi = self.scorer.phi(weights.get("network"), batch)
+        return structured_scorer(self.scorer, weights["structured"], phi)
+
+    def _search(
+        self, weights: dict[str, Any], batch: TokenBatch, search: Search, given: GivenBatch | None
+    ) -> Trellis:
+        system, inventory = self.system, self.inventory
+        return beam_search(
+            *(system, inventory, self._scorer(weights, batch, search), batch.lengths),
             capacity=batch.capacity,
             beam_size=search.beam_size,
+            penalty=None if given is None else transition_penalty(system, inventory, given),
         )
-        return read_trees(self.system, trellis, trellis.final[:, 0], batch.capacity)
 
 
 def describe_actions(inventory: Inventory) -> list[list[str]]:
     return [[KIND_NAMES[action.kind], action.label] for action in inventory.actions]
+
+
+def _token_vectors(
+    config: Config, tagset: Tagset, num_words: int
+) -> WordAndTagEmbedding | GivenVectors:
+    if config.parser == "encoder":
+        return GivenVectors(config.encoder.output_size)
+    sizes = TokenIds(num_words, *(len(tagset.vocabularies[name]) for name in TAG_COLUMNS))
+    return WordAndTagEmbedding(config.network, sizes, tagset.feats_parts)

@@ -25,6 +25,9 @@ from parser.transitions.system import (
 # Scores every action of one hypothesis, given its sentence's row, its features and its legal mask.
 Scorer = Callable[[Scalar, Any, Bool[Array, " actions"]], Float[Array, " actions"]]
 
+# What to take off each action's score, given the row and the state.
+Penalty = Callable[[Scalar, State], Float[Array, " actions"]]
+
 
 class Trellis(NamedTuple):
     """Every hypothesis that was in a beam. A link is a row of the first three arrays."""
@@ -35,7 +38,16 @@ class Trellis(NamedTuple):
     final: Int[Array, "batch beam"]  # links to the last beam, best first
     scores: Float[Array, "batch beam"]  # -inf where the beam was not full
     gold_parent: Int[Array, " batch"]  # links to gold's state one step before the last beam
+    gold_score: Float[Array, " batch"]  # of gold's prefix that is as long as the last beam's
     num_steps: Int[Array, " batch"]
+
+
+class Path(NamedTuple):
+    """What a derivation meets before each of its steps. Arrays begin with [batch, steps]."""
+
+    features: Any
+    legal: Bool[Array, "batch steps kinds"]
+    pair: tuple[Array, Array]
 
 
 class _Loop(NamedTuple):
@@ -56,6 +68,7 @@ def beam_search(
     capacity: int,
     beam_size: int,
     gold_actions: Int[Array, "batch steps"] | None = None,
+    penalty: Penalty | None = None,
 ) -> Trellis:
     """Searches sentences of at most `capacity` words, for only as many steps as they need.
 
@@ -71,6 +84,8 @@ def beam_search(
     def expand(lookup: Lookup, row: Scalar, state: State, score: Array) -> Array:
         legal = inventory.mask(system.legal(state))
         scores = scorer(row, system.features(state, lookup), legal)
+        if penalty is not None:
+            scores -= penalty(row, state)
         scores = jnp.where(system.is_finished(state), idle, jnp.where(legal, scores, -jnp.inf))
         return jnp.where(score > -jnp.inf, score + scores, -jnp.inf)
 
@@ -83,17 +98,20 @@ def beam_search(
         trellis, active = loop.trellis, loop.active
         lookup = make_lookup(system, trellis.states)
         candidates = _over_beams(expand, lookup)(rows, loop.beam, loop.scores)
-        scores, choices = _top_k(candidates.reshape(batch_size, -1), beam_size)
+        candidates = candidates.reshape(batch_size, -1)
+        scores, choices = _top_k(candidates, beam_size)
         first_link = loop.step * per_step + places[:, :1]
         parents, actions = first_link + choices // num_actions, choices % num_actions
         beam = _over_beams(advance, lookup)(parents, actions)
         going_on = _is_unfinished(system, beam, scores)
 
-        gold, gold_parent = loop.gold, trellis.gold_parent
+        gold, gold_parent, gold_score = loop.gold, trellis.gold_parent, trellis.gold_score
         if gold_actions is not None:
             gold_parent = jnp.where(active, first_link[:, 0] + gold, gold_parent)
-            gold_action = take(gold_actions.T, loop.step)
-            is_gold = (choices == (gold * num_actions + gold_action)[:, None]) & (scores > -jnp.inf)
+            choice = (gold * num_actions + take(gold_actions.T, loop.step))[:, None]
+            total = trellis.scores[:, :1] + jnp.take_along_axis(candidates, choice, 1, mode="clip")
+            gold_score = jnp.where(active, total[:, 0], gold_score)
+            is_gold = (choices == choice) & (scores > -jnp.inf)
             gold, going_on = is_gold.argmax(axis=1), going_on & is_gold.any(axis=1)
 
         def append(table: Array, new: Array) -> Array:
@@ -107,6 +125,7 @@ def beam_search(
             final=jnp.where(active[:, None], (loop.step + 1) * per_step + places, trellis.final),
             scores=jnp.where(active[:, None], trellis.scores[:, :1] + scores, trellis.scores),
             gold_parent=gold_parent,
+            gold_score=gold_score,
             num_steps=trellis.num_steps + active,
         )
         return _Loop(loop.step + 1, beam, scores - scores[:, :1], active & going_on, gold, trellis)
@@ -118,7 +137,7 @@ def beam_search(
     num_links = (max_steps + 1) * per_step
     states = jnp.pad(first_states, ((0, num_links - per_step), (0, 0)))
     zeros, no_links = jnp.zeros(batch_size, jnp.int32), jnp.zeros(num_links, jnp.int32)
-    trellis = Trellis(states, no_links, no_links, places, scores, places[:, 0], zeros)
+    trellis = Trellis(states, no_links, no_links, places, scores, places[:, 0], scores[:, 0], zeros)
     start = _Loop(jnp.int32(0), beam, scores, _is_unfinished(system, beam, scores), zeros, trellis)
     end = jax.lax.while_loop(lambda loop: loop.active.any() & (loop.step < max_steps), body, start)
     return end.trellis
@@ -153,15 +172,15 @@ def follow(
     inventory: Inventory,
     lengths: Int[Array, " batch"],
     actions: Int[Array, "batch steps"],
-) -> tuple[Any, Bool[Array, "batch steps kinds"]]:
-    """The features and legal kinds met on the way along given derivations, for each step."""
+) -> Path:
+    """Walks along given derivations."""
 
-    def one_sentence(length: Scalar, actions: Int[Array, " steps"]) -> tuple[Any, Array]:
-        def step(states: Array, link: Scalar) -> tuple[Array, tuple[Any, Array]]:
+    def one_sentence(length: Scalar, actions: Int[Array, " steps"]) -> Path:
+        def step(states: Array, link: Scalar) -> tuple[Array, Path]:
             lookup = make_lookup(system, states)
             state = lookup(link)
             moved = system.step(state, *inventory.decode(actions[link]), link, lookup)
-            seen = system.features(state, lookup), system.legal(state)
+            seen = Path(system.features(state, lookup), system.legal(state), system.pair(state))
             return states.at[link + 1].set(_pack(moved)), seen
 
         states = jnp.tile(_pack(system.init(length)), (len(actions) + 1, 1))

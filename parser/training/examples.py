@@ -1,10 +1,15 @@
 """The training sentences as arrays, for the parser's stages."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
-from parser.corpus.batching import Batch
+from parser.corpus.batching import PADDING, Batch
+from parser.corpus.sentence import Sentence
+from parser.models.encoder import EncoderTargets
+from parser.models.labeler import NO_TAG
+from parser.pipeline.tagger import Encoder
 from parser.training.backprop import drop_rare
 
 
@@ -23,3 +28,33 @@ class Examples:
         return np.column_stack(
             [drop_rare(self.tokens[:, 0], word_dropout, rng), self.tokens[:, 1:]]
         )
+
+
+@dataclasses.dataclass(frozen=True)
+class EncoderExamples(Examples):
+    """`tokens` holds each word's spelling features."""
+
+    encoder: Encoder
+    classes: np.ndarray  # [words, columns]: the tags and the lemma's rule
+    head_offsets: np.ndarray
+
+    def noisy_tokens(self, word_dropout: float, rng: np.random.Generator) -> np.ndarray:
+        """The vectors of the encoder as it stands, with dropout: without, it knows the answers."""
+        features = drop_rare(self.tokens, word_dropout, rng)
+        vectors = self.encoder.analyse_features(features, self.lengths, noise=rng).vectors
+        assert vectors is not None
+        return vectors
+
+    def encoder_inputs(
+        self, features: np.ndarray, words: np.ndarray, segments: np.ndarray
+    ) -> tuple:
+        """The arguments of `vectors_and_loss`, for rows of words."""
+        is_word = words != PADDING
+        classes = np.where(is_word[..., None], self.classes[words], NO_TAG)
+        heads = np.where(is_word, np.arange(words.shape[1]) + self.head_offsets[words], NO_TAG)
+        return features[words], segments, EncoderTargets(classes, heads.astype(np.int32))  # type: ignore[arg-type]
+
+
+def head_offsets(sentences: Sequence[Sentence]) -> np.ndarray:
+    """How far to the right each word's head is; 0 for the root."""
+    return np.array([(head or n) - n for s in sentences for n, head in enumerate(s.heads, 1)])

@@ -48,6 +48,16 @@ class Stage(NamedTuple):
     patience: int
 
 
+def inherit(fresh: Any, old: Any) -> Any:
+    """Vocabularies grow at their ends, so each old array is a corner of the fresh one."""
+    if old is None:
+        return fresh
+    if isinstance(fresh, dict):
+        return {name: inherit(part, old.get(name)) for name, part in fresh.items()}
+    corner = tuple(map(slice, map(min, fresh.shape, old.shape)))
+    return fresh.at[corner].set(old[corner])
+
+
 @dataclasses.dataclass
 class Trainer:
     """Runs stages. An epoch's randomness depends on seed, stage and epoch, so resuming is exact."""
@@ -57,8 +67,8 @@ class Trainer:
     show_progress: bool = True
     progress: dict[str, Progress] = dataclasses.field(default_factory=dict)
 
-    def run(self, stage: Stage) -> Any:
-        """The weights of the best epoch."""
+    def run(self, stage: Stage, inherited: Any = None) -> Any:
+        """The weights of the best epoch. Training starts from `inherited`, as far as that goes."""
         checkpoints = Checkpoints(self.folder / stage.name)
         progress = checkpoints.progress()
         key = jax.random.key(self._rng(stage, 0).integers(2**31))
@@ -72,7 +82,9 @@ class Trainer:
                 progress, "state", jax.eval_shape(stage.learner.init, shapes)
             )
         else:
-            state = jax.jit(lambda key: stage.learner.init(stage.initial_weights(key)))(key)
+            state = jax.jit(
+                lambda key, old: stage.learner.init(inherit(stage.initial_weights(key), old))
+            )(key, inherited)
         while not progress.finished:
             start, epoch = time.monotonic(), progress.epochs + 1
             state, loss = self._train_epoch(stage, state, progress)

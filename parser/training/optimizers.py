@@ -9,6 +9,7 @@ from jaxtyping import Array, Int
 
 DECAY_FACTOR = 0.96
 MAX_AVERAGING_WEIGHT = 0.9999
+MAX_WARMUP, MAX_GRADIENT_NORM = 100, 5.0
 
 
 def stepwise_decay(learning_rate: float, every: int) -> optax.Schedule:
@@ -54,6 +55,23 @@ def momentum_sgd(
     """g_t = mu g_{t-1} - grad L (equation 5), Theta_{t+1} = Theta_t + eta_t g_t (equation 6)."""
     schedule = stepwise_decay(learning_rate, decay_every)
     return optax.chain(optax.trace(momentum), optax.scale_by_learning_rate(schedule))
+
+
+def warm_adam(
+    learning_rate: float, momentum: float, weight_decay: float, num_updates: int
+) -> optax.GradientTransformation:
+    """AdamW on clipped gradients. The rate rises briefly, then falls in a line to a twentieth."""
+    warmup = min(MAX_WARMUP, num_updates // 10 + 1)
+    rising = optax.linear_schedule(learning_rate / warmup, learning_rate, warmup)
+    falling = optax.linear_schedule(learning_rate, learning_rate / 20, max(1, num_updates - warmup))
+    adam = optax.adamw(
+        optax.join_schedules([rising, falling], [warmup]),
+        b1=momentum,
+        b2=0.98,
+        weight_decay=weight_decay,
+        mask=lambda params: jax.tree.map(lambda array: array.ndim > 1, params),
+    )
+    return optax.chain(optax.clip_by_global_norm(MAX_GRADIENT_NORM), adam)
 
 
 def l2_penalty(coefficient: float, is_penalised: Any) -> optax.GradientTransformation:

@@ -1,91 +1,104 @@
-"""Builds the parser that a configuration asks for, and runs its stages."""
+"""Runs the parser's stages, then chooses its decoder and calibrates its confidences on dev."""
 
+import functools
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from parser.corpus.sentence import Sentence
-from parser.corpus.tagset import Tagset, column, lengths_of
-from parser.corpus.trees import ROOT, universal_label
-from parser.corpus.vocabulary import NUM_SPECIALS, Vocabulary, normalize_word
-from parser.models.config import Config
+from parser.corpus.tagset import column, lengths_of
+from parser.corpus.trees import universal_label
+from parser.corpus.vocabulary import NUM_SPECIALS
+from parser.pipeline.components import Components
+from parser.pipeline.confidence import Calibration, gather_evidence
 from parser.pipeline.graph_parser import GraphParser
+from parser.pipeline.lemmatizer import NO_RULE
 from parser.pipeline.parsers import SOFTMAX, STRUCTURED, Parser, Search, Tree
-from parser.pipeline.transition_parser import TransitionParser, describe_actions, system_for
+from parser.pipeline.ranking import ranked_trees
+from parser.pipeline.tagger import Analysis, Encoder
+from parser.pipeline.transition_parser import TransitionParser
 from parser.training.data import Data
-from parser.training.examples import Examples
+from parser.training.encoding import encoder_stage
+from parser.training.examples import EncoderExamples, Examples, head_offsets
+from parser.training.global_training import global_stage
 from parser.training.loop import Trainer
 from parser.training.perceptron import perceptron_stage
 from parser.training.pretraining import pretraining_stage
 from parser.training.update_rules import early_update, tree_update
-from parser.transitions.system import FALLBACK_LABELS, RIGHT_ARC, Inventory
 
 logger = logging.getLogger(__name__)
 
 
-def build_parser(
-    config: Config, tagset: Tagset, sentences: Sequence[Sentence], trees: Sequence[Tree]
-) -> Parser:
-    """A parser with its vocabularies and no weights."""
-    forms = map(normalize_word, column(sentences, "forms"))
-    words = Vocabulary.count(forms, config.min_word_count).entries
-    if config.parser == "graph":
-        arcs = {(head == ROOT, label) for tree in trees for head, label in zip(*tree)}
-        root_labels = sorted(label for is_root, label in arcs if is_root)
-        labels = sorted(label for is_root, label in arcs if not is_root)
-        return GraphParser(
-            config, tagset, words, root_labels, labels or [FALLBACK_LABELS[RIGHT_ARC]]
-        )
-    system = system_for(config)
-    inventory = Inventory.of(chain.from_iterable(system.oracle(*t) for t in trees), system.KINDS)
-    return TransitionParser(config, tagset, words, describe_actions(inventory))
+def make_examples(
+    components: Components, data: Data, trees: Sequence[Tree], tags: np.ndarray
+) -> Examples:
+    """The parser reads `tags`, or with an encoder learns them."""
+    parser, encoder, lemmatizer = components.parser, components.tagger, components.lemmatizer
+    forms, arrays = column(data.train, "forms"), (lengths_of(data.train), _targets(parser, trees))
+    if not isinstance(encoder, Encoder):
+        return Examples(parser.encode(forms, Analysis(tags)), *arrays)
+    lemmas = column(data.train, "lemmas")
+    rules = lemmatizer.rules_of(forms, lemmas) if lemmatizer else [NO_RULE] * len(forms)
+    classes = np.column_stack([encoder.classes(tags), encoder.rule_classes(rules)])
+    features = encoder.spelling.encode(forms)
+    return EncoderExamples(features, *arrays, encoder, classes, head_offsets(data.train))
 
 
 def train_parser(
     trainer: Trainer,
-    parser: Parser,
-    data: Data,
-    trees: Sequence[Tree],
-    train_tags: np.ndarray,
-    dev_tags: np.ndarray,
+    components: Components,
+    examples: Examples,
+    dev: Sequence[Sentence],
+    inherited: dict[str, Any] | None = None,
 ) -> None:
-    config = parser.config
-    tokens = parser.encode(column(data.train, "forms"), train_tags)
-    examples = Examples(tokens, lengths_of(data.train), _targets(parser, trees))
-    dev_tokens = parser.encode(column(data.dev, "forms"), dev_tags)
+    config, parser = components.config, components.parser
+    beam_size = config.structured.beam_size
 
-    def dev_las(search: Search) -> float:
-        return _las(data.dev, parser.parse(dev_tokens, lengths_of(data.dev), search))
+    def dev_las(search: Search, weights: dict[str, Any]) -> float:
+        components.set_parser_weights(weights)
+        trees = parser.parse(components.tokens(dev), lengths_of(dev), search)
+        return 100 * float(np.logical_and(*_hits(dev, trees)).mean())
 
-    def scoring(part: str, search: Search) -> Callable[[Any], float]:
-        def score(weights: Any) -> float:
-            parser.weights[part] = weights
-            return dev_las(search)
-
-        return score
-
-    if isinstance(parser, GraphParser):
-        rule = tree_update(parser)
-    else:
+    if config.is_neural:
         assert isinstance(parser, TransitionParser)
-        if config.parser == "network":
-            stage = pretraining_stage(parser, examples, scoring("network", Search(SOFTMAX, 1)))
-            parser.weights["network"] = trainer.run(stage)
-        rule = early_update(
-            parser.system, parser.inventory, parser.scorer, config.perceptron.beam_size
+        score = functools.partial(dev_las, Search(SOFTMAX, 1))
+        if isinstance(examples, EncoderExamples):
+            stage = encoder_stage(components, examples, score)
+        else:
+            stage = pretraining_stage(parser, examples, score)
+        components.set_parser_weights(trainer.run(stage, inherited))
+    if not config.structured.max_epochs:
+        return
+    score = functools.partial(dev_las, Search(STRUCTURED, beam_size))
+    if config.structured.method == "global":
+        weights = trainer.run(
+            global_stage(components, examples, score), components.parser_weights()
         )
-    if config.perceptron.max_epochs:
-        score = scoring("perceptron", Search(STRUCTURED, config.perceptron.beam_size))
-        parser.weights["perceptron"] = trainer.run(perceptron_stage(parser, rule, examples, score))
-    if len(parser.weights) > 1:
-        # A network fits a small treebank so well that the perceptron meets too few errors.
-        las = {d: dev_las(Search(d, config.perceptron.beam_size)) for d in (STRUCTURED, SOFTMAX)}
+    elif isinstance(parser, TransitionParser):
+        rule = early_update(parser.system, parser.inventory, parser.scorer, beam_size)
+        weights = trainer.run(perceptron_stage(parser, rule, examples, score))
+    else:
+        assert isinstance(parser, GraphParser)
+        weights = trainer.run(perceptron_stage(parser, tree_update(parser), examples, score))
+    components.set_parser_weights(weights)
+    if config.is_neural:
+        # A network fits a small treebank so well that the structured stage meets too few errors.
+        las = {d: dev_las(Search(d, beam_size), {}) for d in (STRUCTURED, SOFTMAX)}
         parser.beam_decoder = max(las, key=las.__getitem__)
         scores = ", ".join(f"{decoder} {score:.2f}" for decoder, score in las.items())
         logger.info("dev LAS by decoder: %s; the default is %s", scores, parser.beam_decoder)
+
+
+def calibrate(components: Components, dev: Sequence[Sentence]) -> Calibration | None:
+    if not isinstance(parser := components.parser, TransitionParser):
+        return None
+    arguments = parser, components.tokens(dev), lengths_of(dev), parser.choose_search()
+    beams = ranked_trees(*arguments)
+    hits = _hits(dev, [beam[0].tree for beam in beams])
+    return Calibration.fit(gather_evidence(*arguments, beams), *hits)
 
 
 def _targets(parser: Parser, trees: Sequence[Tree]) -> np.ndarray:
@@ -98,10 +111,11 @@ def _targets(parser: Parser, trees: Sequence[Tree]) -> np.ndarray:
     return np.column_stack([heads, labels - NUM_SPECIALS])
 
 
-def _las(gold: Sequence[Sentence], trees: Sequence[Tree]) -> float:
+def _hits(gold: Sequence[Sentence], trees: Sequence[Tree]) -> np.ndarray:
+    """Whether each head is right, and each label without its subtype: [2, words]."""
     hits = [
-        head == gold_head and universal_label(label) == universal_label(gold_label)
+        (head == gold_head, universal_label(label) == universal_label(gold_label))
         for sentence, tree in zip(gold, trees)
         for gold_head, gold_label, head, label in zip(sentence.heads, sentence.deprels, *tree)
     ]
-    return 100 * sum(hits) / len(hits)
+    return np.array(hits).T

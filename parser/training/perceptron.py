@@ -62,19 +62,19 @@ class PerceptronLearner:
         self._step = jax.jit(step, donate_argnums=0)
 
     def init(self, weights: Any) -> AveragedWeights:
-        return AveragedWeights.start(weights)
+        return AveragedWeights.start(weights["structured"])
 
     def step(self, state: AveragedWeights, batch: Any) -> tuple[AveragedWeights, Array]:
         return self._step(state, self._frozen, *batch)
 
     def weights(self, state: AveragedWeights) -> Any:
-        return state.mean()
+        return {"structured": state.mean()}
 
 
 def perceptron_stage(
     parser: Parser, rule: UpdateRule, examples: Examples, score: Callable[[Any], float]
 ) -> Stage:
-    config = parser.config.perceptron
+    config = parser.config.structured
     shapes = [
         batching.Shape(min(config.batch_size, rows), capacity)
         for rows, capacity in parser.shapes(beam_size=1)
@@ -92,7 +92,7 @@ def perceptron_stage(
     return Stage(
         name=STAGE,
         learner=PerceptronLearner(rule, parser.weights.get("network")),
-        initial_weights=lambda key: parser.initial_weights(key)["perceptron"],
+        initial_weights=lambda key: {"structured": parser.initial_weights(key)["structured"]},
         batches=batches,
         score=score,
         metric="LAS",

@@ -1,15 +1,62 @@
 """Named configurations: each lists where it differs from the defaults, which are `weiss`."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from parser.corpus.errors import ArcbeamError
 from parser.models.config import Config
 
-DEFAULT_PRESET = "weiss"
+DEFAULT_PRESET = "accurate"
 DEFAULT_SEED = 1
 
+# An encoder's settings are those for a treebank of this many words.
+NOMINAL_WORDS = 200_000
+MAX_PASSES, MIN_BATCH_SIZE, MIN_EPOCHS = 8, 512, 10
+
+# The settings that fix the shapes of a model's weights, or what they mean.
+ARCHITECTURE = (
+    *("parser", "_size", "_sizes", "dilations", "convolutions", "recurrent_layers"),
+    *("activation", "_tokens", "_labels"),
+)
+
+_ENCODER = {
+    "parser": "encoder",
+    "network.label_size": 16,
+    "network.hidden_sizes": (256,),
+    "network.stack_tokens": 3,
+    "network.buffer_tokens": 1,
+    "network.descendant_tokens": 2,
+    "network.descendant_labels": 2,
+    "pretraining.optimizer": "adam",
+    "pretraining.batch_size": 2048,
+    "pretraining.learning_rate": 0.004,
+    "pretraining.l2": 0.0,
+    "pretraining.weight_decay": 0.05,
+    "pretraining.word_dropout": 2.0,
+    "pretraining.patience": 10,
+    "structured.method": "global",
+    "structured.phi": ("hidden",),
+    "structured.batch_size": 32,
+    "structured.word_dropout": 2.0,
+}
+
 PRESETS: dict[str, dict[str, Any]] = {
+    "accurate": _ENCODER | {"pretraining.max_epochs": 26, "structured.max_epochs": 3},
+    "fast": {
+        **_ENCODER,
+        "encoder.embedding_size": 48,
+        "encoder.hidden_size": 48,
+        "encoder.recurrent_layers": 2,
+        "encoder.output_size": 64,
+        "encoder.dropout": 0.12,
+        "network.hidden_sizes": (128,),
+        "network.dropout": 0.1,
+        "pretraining.learning_rate": 0.008,
+        "pretraining.max_epochs": 24,
+        "structured.beam_size": 1,
+        "structured.max_epochs": 0,
+    },
     "weiss": {},
     "weiss_large": {
         "network.hidden_sizes": (2048, 2048),
@@ -22,41 +69,47 @@ PRESETS: dict[str, dict[str, Any]] = {
         "network.label_size": 50,
         "network.hidden_sizes": (200,),
         "network.activation": "cube",
-        "network.window": 3,
+        "network.stack_tokens": 3,
+        "network.buffer_tokens": 3,
         "network.dropout": 0.5,
         "pretraining.optimizer": "adagrad",
         "pretraining.learning_rate": 0.01,
         "pretraining.l2": 1e-8,
         "pretraining.batch_size": 256,
         "pretraining.max_epochs": 12,
-        "perceptron.beam_size": 1,
-        "perceptron.max_epochs": 0,
+        "structured.beam_size": 1,
+        "structured.max_epochs": 0,
     },
     "zhang_nivre": {
         "parser": "linear",
         "min_word_count": 1,
-        "perceptron.beam_size": 32,
-        "perceptron.batch_size": 4,
-        "perceptron.max_epochs": 20,
+        "structured.beam_size": 32,
+        "structured.batch_size": 4,
+        "structured.max_epochs": 20,
         "linear.hash_bits": 24,
     },
     "mst": {
         "parser": "graph",
         "min_word_count": 1,
-        "perceptron.beam_size": 1,
-        "perceptron.batch_size": 4,
-        "perceptron.max_epochs": 10,
+        "structured.beam_size": 1,
+        "structured.batch_size": 4,
+        "structured.max_epochs": 10,
     },
 }
 
 
 def configure(
-    preset: str, settings: Mapping[str, Any] | None = None, max_epochs: int | None = None
+    preset: str,
+    settings: Mapping[str, Any] | None = None,
+    max_epochs: int | None = None,
+    num_words: int = NOMINAL_WORDS,
 ) -> Config:
-    """The preset, then the settings, then the cap on every stage's epochs."""
+    """The preset fitted to the treebank's size, then the settings, then the cap on epochs."""
     if preset not in PRESETS:
         raise ArcbeamError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
-    config = Config().override({**PRESETS[preset], **(settings or {})})
+    config = Config().override(PRESETS[preset])
+    fitted = _for_size(config, num_words) if config.parser == "encoder" else {}
+    config = config.override({**fitted, **(settings or {})})
     if max_epochs is None:
         return config
     if max_epochs < 1:
@@ -65,3 +118,39 @@ def configure(
         name: value for name, value in config.settings().items() if name.endswith("max_epochs")
     }
     return config.override({name: min(value, max_epochs) for name, value in limits.items()})
+
+
+def _for_size(config: Config, num_words: int) -> dict[str, Any]:
+    """The words that training sees grow with the square root of the treebank's.
+
+    A small one also gets smaller batches, to keep up the number of updates, and more dropout.
+    """
+    pretraining, scale = config.pretraining, math.sqrt(NOMINAL_WORDS / num_words)
+    passes = min(max(round(scale), 1), MAX_PASSES)
+    epochs = round(pretraining.max_epochs * min(scale, 1) + 0.4)
+    return {
+        "pretraining.passes": passes,
+        "pretraining.batch_size": max(pretraining.batch_size // min(passes, 2), MIN_BATCH_SIZE),
+        "pretraining.max_epochs": max(epochs, MIN_EPOCHS),
+        "encoder.dropout": round(config.encoder.dropout + 0.04 * (min(passes, 4) - 1), 2),
+    }
+
+
+def inherited_settings(
+    base: Config, base_preset: str, preset: str, settings: Mapping[str, Any]
+) -> dict[str, Any]:
+    """For continuing a model: its architecture, which `settings` may not change, and those."""
+    if not base.is_neural:
+        raise ArcbeamError(f"--init_from needs a neural model, and this is a {base_preset} model")
+    if preset != base_preset:
+        raise ArcbeamError(f"--init_from names a {base_preset} model; drop --preset={preset}")
+    fixed = {
+        name: value
+        for name, value in base.settings().items()
+        if name.endswith(ARCHITECTURE) and not name.endswith(("batch_size", "beam_size"))
+    }
+    wanted = base.override(settings).settings()
+    for name, value in fixed.items():
+        if wanted[name] != value:
+            raise ArcbeamError(f"{name} cannot change: the model of --init_from has {value}")
+    return {**settings, **fixed}

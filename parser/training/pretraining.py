@@ -12,7 +12,7 @@ from parser.corpus import batching
 from parser.models.config import PretrainingConfig
 from parser.models.network import is_hidden_weight
 from parser.models.scorers import NetworkScorer
-from parser.models.tokens import SPECIAL_TOKENS
+from parser.models.tokens import special_tokens
 from parser.pipeline.transition_parser import TransitionParser
 from parser.search.beam import follow
 from parser.training import optimizers
@@ -35,6 +35,7 @@ class Configurations(NamedTuple):
     labels: np.ndarray
     legal_kinds: np.ndarray
     actions: np.ndarray
+    steps: np.ndarray  # each one's place when all the derivations lie end to end
 
 
 def gold_configurations(parser: TransitionParser, examples: Examples) -> Configurations:
@@ -42,13 +43,14 @@ def gold_configurations(parser: TransitionParser, examples: Examples) -> Configu
     parts = []
     for batch in batching.sorted_batches(examples.lengths, REPLAY_SHAPES):
         actions = examples.gold(batch)
-        features, legal = jax.device_get(replay(batch.lengths, actions))
+        features, legal, _ = jax.device_get(replay(batch.lengths, actions))
         is_step = np.arange(actions.shape[1]) < 2 * batch.lengths[:, None]
         rows, steps = np.nonzero(is_step & (parser.inventory.mask(legal).sum(axis=-1) > 1))
         positions = features.tokens[rows, steps]
         tokens = positions + 1 + np.where(positions > ROOT_TOKEN, batch.words[rows, :1], 0)
         labels = features.labels[rows, steps].astype(np.int16)
-        parts.append((tokens, labels, legal[rows, steps], actions[rows, steps]))
+        places = 2 * batch.words[rows, 0] + steps
+        parts.append((tokens, labels, legal[rows, steps], actions[rows, steps], places))
     return Configurations(*map(np.concatenate, zip(*parts)))
 
 
@@ -57,6 +59,11 @@ def make_optimizer(
 ) -> optax.GradientTransformation:
     if config.optimizer == "adagrad":
         rule = optax.adagrad(config.learning_rate, initial_accumulator_value=0.0, eps=1e-6)
+    elif config.optimizer == "adam":
+        num_updates = updates_per_epoch * config.max_epochs
+        rule = optimizers.warm_adam(
+            config.learning_rate, config.momentum, config.weight_decay, num_updates
+        )
     else:
         every = max(round(config.decay_every * updates_per_epoch), config.min_decay_updates)
         rule = optimizers.momentum_sgd(config.learning_rate, config.momentum, every)
@@ -70,22 +77,27 @@ def pretraining_stage(
     config, network = parser.config.pretraining, parser.scorer.network
     gold = gold_configurations(parser, examples)
     num_updates = max(1, len(gold.actions) // config.batch_size)
-    passes = max(1, MIN_EPOCH_UPDATES // num_updates)
+    passes = max(config.passes, MIN_EPOCH_UPDATES // num_updates)
 
     def loss(variables: Any, tokens: Any, labels: Any, kinds: Any, actions: Any, rngs: Any) -> Any:
         """The first term of equation 4, as a mean over the batch."""
         activations: Any = network.apply(
-            variables, tokens, labels, parser.inventory.mask(kinds), rngs=rngs
+            {"params": variables["params"]["network"]},
+            tokens,
+            labels,
+            parser.inventory.mask(kinds),
+            rngs=rngs,
         )
         losses = optax.softmax_cross_entropy_with_integer_labels(activations.logits, actions)
         return losses.sum() / max(1, len(actions))
 
     def one_pass(rng: np.random.Generator) -> list[LazyBatch]:
-        tokens = np.concatenate([SPECIAL_TOKENS, examples.noisy_tokens(config.word_dropout, rng)])
+        tokens = examples.noisy_tokens(config.word_dropout, rng)
+        tokens = np.concatenate([special_tokens(tokens), tokens])
         order = rng.permutation(len(gold.actions))[: num_updates * config.batch_size]
 
         def batch(chosen: np.ndarray, seed: np.ndarray) -> tuple:
-            positions, *others = (array[chosen] for array in gold)
+            positions, *others, _ = (array[chosen] for array in gold)
             return seed, tokens[positions], *others
 
         chunks = np.split(order, num_updates)
@@ -94,7 +106,7 @@ def pretraining_stage(
     return Stage(
         name=STAGE,
         learner=GradientLearner(loss, make_optimizer(config, num_updates * passes)),
-        initial_weights=lambda key: parser.initial_weights(key)["network"],
+        initial_weights=lambda key: {"network": parser.initial_weights(key)["network"]},
         batches=lambda rng: [batch for _ in range(passes) for batch in one_pass(rng)],
         score=score,
         metric="LAS",

@@ -11,27 +11,23 @@ import numpy as np
 
 from parser.corpus.errors import ArcbeamError, plural
 from parser.corpus.limits import MAX_SENTENCE_WORDS
-from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike
-from parser.corpus.spelling import select_features, word_features
-from parser.corpus.tagset import TAG_COLUMNS, Tagset, column, has_column, lengths_of
 from parser.evaluation.scores import evaluate
-from parser.models.config import Config
 from parser.pipeline import storage
 from parser.pipeline.components import Components
 from parser.pipeline.graph_parser import GraphParser
-from parser.pipeline.lemmatizer import Lemmatizer
 from parser.pipeline.model import Model, load
 from parser.pipeline.parsers import Tree
 from parser.pipeline.tagger import Tagger
 from parser.training import run_folder
+from parser.training.building import build
 from parser.training.data import Data, read_data
 from parser.training.gold import gold_trees
 from parser.training.loop import Trainer
-from parser.training.parsing import build_parser, train_parser
-from parser.training.presets import DEFAULT_PRESET, DEFAULT_SEED, configure
+from parser.training.parsing import calibrate, make_examples, train_parser
+from parser.training.presets import DEFAULT_PRESET, DEFAULT_SEED, configure, inherited_settings
 from parser.training.tagging import train_tagger
-from parser.training.tokenizing import build_tokenizer, train_tokenizer
+from parser.training.tokenizing import train_tokenizer, with_text
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +39,8 @@ def train(
     model: PathLike,
     *,
     dev: PathLike | Sequence[PathLike] | None = None,
-    preset: str = DEFAULT_PRESET,
+    preset: str | None = None,
+    init_from: PathLike | None = None,
     seed: int = DEFAULT_SEED,
     max_epochs: int | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -56,7 +53,14 @@ def train(
 
     The arguments are the flags of `arcbeam train`; `settings` is its `--set`.
     """
-    config, folder = configure(preset, settings, max_epochs), Path(model)
+    base, origin, folder = None, {}, Path(model)
+    if init_from is not None:
+        base, base_info = storage.load(init_from)
+        preset = preset or base_info["preset"]
+        settings = inherited_settings(base.config, base_info["preset"], preset, settings or {})
+        origin = {"init_from": storage.weights_checksum(init_from)}
+    preset = preset or DEFAULT_PRESET
+    config = configure(preset, settings, max_epochs)
     if seed < 0:
         raise ArcbeamError(f"seed must not be negative, but is {seed}")
     train_paths, dev_paths = _as_paths(train), _as_paths(dev or [])
@@ -72,7 +76,9 @@ def train(
         "train_sentences": len(data.train),
         "train_words": sum(map(len, data.train)),
         "data_sha256": data.fingerprint(),
+        **origin,
     }
+    config = configure(preset, settings, max_epochs, info["train_words"])
     if run_folder.claim(folder, config.settings(), info, overwrite):
         logger.info("%s: this model is already trained", folder)
         return load(folder)
@@ -80,15 +86,16 @@ def train(
     logger.info("training %s on %s, %s, with %s", preset, *sizes, jax.default_backend())
 
     trees = gold_trees(config, data.train)
-    components = _build(config, data, trees)
+    components = build(config, data, trees, base)
     trainer = Trainer(run_folder.record(folder, components, info), seed, progress)
-    _fit(trainer, components, data, trees)
-    run_folder.record(folder, components, info)  # now with the decoder that dev has chosen
+    _fit(trainer, components, data, trees, base)
 
     # Dev is scored with the weights as they are stored.
     for part in components.weighted_parts().values():
         part.weights = jax.tree.map(lambda a: storage.compact(a).astype(np.float32), part.weights)
         part.weights = jax.device_put(part.weights)
+    components.calibration = calibrate(components, data.dev)
+    run_folder.record(folder, components, info)  # now with what dev has decided
     trained = Model(components, info)
     scores = evaluate(data.dev, trained.parse(data.dev))
     info["dev_scores"] = {name: round(scores[name], 2) for name in DEV_METRICS}
@@ -103,36 +110,19 @@ def _as_paths(paths: PathLike | Sequence[PathLike]) -> list[PathLike]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
-def _build(config: Config, data: Data, trees: Sequence[Tree]) -> Components:
-    """Every part with its vocabularies. The lemmatizer, which only counts, is complete."""
-    tagset, forms = Tagset.count(data.treebanks), column(data.train, "forms")
-    tokenizer = build_tokenizer(config.tokenizer, data.train)
-    tagger = lemmatizer = None
-    if tagset.columns:
-        tagger = Tagger(config.tagger, tagset, select_features(word_features, forms, 1))
-    if has_column(data.train, "lemmas"):
-        tags = tagset.encode_gold(data.treebanks)
-        entries = zip(forms, *(tagset.decode(tags, name) for name in TAG_COLUMNS))
-        lemmatizer = Lemmatizer.learn(zip(entries, column(data.train, "lemmas")))
-    for part, lacking in ((tokenizer, "`# text`"), (tagger, "tags"), (lemmatizer, "lemmas")):
-        if part is None:
-            result = "read raw text" if lacking == "`# text`" else "predict them"
-            logger.warning("the treebank has no %s, so the model will not %s", lacking, result)
-    parser = build_parser(config, tagset, data.train, trees)
-    return Components(config, tagset, tokenizer, tagger, lemmatizer, parser)
-
-
-def _fit(trainer: Trainer, components: Components, data: Data, trees: Sequence[Tree]) -> None:
+def _fit(
+    trainer: Trainer,
+    components: Components,
+    data: Data,
+    trees: Sequence[Tree],
+    base: Components | None,
+) -> None:
     config, tagset, tagger = components.config, components.tagset, components.tagger
-    if components.tokenizer:
+    if components.tokenizer and with_text(data.train):
         train_tokenizer(trainer, config.tokenizer, components.tokenizer, data)
-
-    def tags_of(sentences: Sequence[Sentence]) -> np.ndarray:
-        if tagger is None:
-            return tagset.encode(sentences)
-        return tagger.tag(column(sentences, "forms"), lengths_of(sentences))
-
-    train_tags = (
-        train_tagger(trainer, config, tagger, tagset, data) if tagger else tags_of(data.train)
-    )
-    train_parser(trainer, components.parser, data, trees, train_tags, tags_of(data.dev))
+    if not isinstance(tagger, Tagger):
+        tags = tagset.encode_gold(data.treebanks)
+    else:
+        tags = train_tagger(trainer, config, tagger, tagset, data)
+    examples = make_examples(components, data, trees, tags)
+    train_parser(trainer, components, examples, data.dev, base.parser_weights() if base else None)

@@ -11,10 +11,15 @@ from parser.corpus.errors import ArcbeamError
 from parser.corpus.source import PathLike
 from parser.pipeline import storage
 from parser.pipeline.components import Components
-from parser.training import perceptron, pretraining, tagging, tokenizing
+from parser.training import global_training, perceptron, pretraining, tagging, tokenizing
 from parser.training.checkpoints import Checkpoints
 
 RUN_FILE = "run.json"
+LEARNED_PARTS = {
+    pretraining.STAGE: ("encoder", "network"),
+    perceptron.STAGE: ("structured",),
+    global_training.STAGE: ("encoder", "network", "structured"),
+}
 
 
 def claim(folder: Path, settings: dict[str, Any], info: dict[str, Any], overwrite: bool) -> bool:
@@ -37,6 +42,8 @@ def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[s
     old_info, old_settings = document.get("info", {}), document.get("config", {})
     if old_info.get("data_sha256") != info["data_sha256"]:
         return "other training or dev data"
+    if old_info.get("init_from") != info.get("init_from"):
+        return "another --init_from"
     if old_info.get("exported"):
         return "a model exported before its training ended"
     old = {"seed": old_info.get("seed"), **old_settings}
@@ -75,16 +82,16 @@ def export(run: PathLike, output: PathLike, *, overwrite: bool = False) -> dict[
         stages[stage] = progress.summary()
         return checkpoints.restore(progress, "best", like)
 
+    key = jax.random.key(0)
+    labelers = {tokenizing.STAGE: components.tokenizer, tagging.STAGE: components.tagger}
+    for stage, labeler in labelers.items():
+        if labeler:
+            labeler.weights = best(stage, jax.eval_shape(labeler.initial_weights, key))
+    shapes = jax.eval_shape(components.initial_parser_weights, key)
+    for stage, parts in LEARNED_PARTS.items():
+        like = {name: shapes[name] for name in parts if name in shapes}
+        components.set_parser_weights(best(stage, like) or {})
     for name, part in components.weighted_parts().items():
-        like = jax.eval_shape(part.initial_weights, jax.random.key(0))
-        if name == "parser":
-            names = {"network": pretraining.STAGE, "perceptron": perceptron.STAGE}
-            found = {key: best(names[key], shapes) for key, shapes in like.items()}
-            part.weights = {key: weights for key, weights in found.items() if weights is not None}
-        else:
-            part.weights = best(
-                {"tagger": tagging.STAGE, "tokenizer": tokenizing.STAGE}[name], like
-            )
         if not part.weights:
             raise ArcbeamError(
                 f"{run}: the {name} has no checkpoint yet; try after its first epoch"

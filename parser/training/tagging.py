@@ -22,7 +22,7 @@ def train_tagger(
     trainer: Trainer, config: Config, tagger: Tagger, tagset: Tagset, data: Data
 ) -> np.ndarray:
     """Gives `tagger` its weights, and returns the tags of the training words for the parser."""
-    sentences = data.train
+    sentences, inherited = data.train, tagger.weights
     forms, lengths = np.array(column(sentences, "forms"), object), lengths_of(sentences)
     features, gold = tagger.spelling.encode(forms), tagset.encode_gold(data.treebanks)
     training = LabelerTraining(tagger, config.tagger, len(forms))
@@ -34,7 +34,7 @@ def train_tagger(
         stage = training.stage(
             name, lambda _: sequences, lambda: accuracy(tagger, tagset, data.dev), metric
         )
-        tagger.weights = trainer.run(stage)
+        tagger.weights = trainer.run(stage, inherited)
 
     num_folds = min(config.folds, len(sentences))
     tags = gold.copy()
@@ -44,7 +44,7 @@ def train_tagger(
         for fold in range(num_folds):
             fit(f"jackknife{fold + 1}", folds != fold)
             held_out = np.repeat(folds == fold, lengths)
-            tags[held_out] = tagger.tag(forms[held_out].tolist(), lengths[folds == fold])
+            tags[held_out] = tagger.analyse(forms[held_out].tolist(), lengths[folds == fold]).tags
     fit(STAGE, np.ones(len(sentences), bool))
     return tags
 
@@ -52,6 +52,6 @@ def train_tagger(
 def accuracy(tagger: Tagger, tagset: Tagset, sentences: Sequence[Sentence]) -> float:
     """Of the chain's column, over the words whose gold tag the model knows."""
     chain = tagger.columns[0]
-    predicted = tagger.tag(column(sentences, "forms"), lengths_of(sentences))[:, chain]
+    predicted = tagger.analyse(column(sentences, "forms"), lengths_of(sentences)).tags[:, chain]
     gold = tagset.encode(sentences)[:, chain]
     return 100 * float((predicted == gold).sum() / max(1, (gold != UNKNOWN).sum()))

@@ -2,14 +2,16 @@
 
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from flax.traverse_util import flatten_dict, unflatten_dict
 
 from parser.corpus.atoms import Atomizer, find_unspaced_scripts, slices
 from parser.corpus.sentence import Sentence, has_space_after
 from parser.corpus.spacing import paragraphs
 from parser.corpus.spelling import atom_features, select_features
+from parser.corpus.vocabulary import extend
 from parser.models.config import LabelerConfig
 from parser.pipeline.multiword import Expander
 from parser.pipeline.tokenizer import (
@@ -64,23 +66,44 @@ def with_text(sentences: Sequence[Sentence]) -> list[Sentence]:
     return [sentence for sentence in sentences if sentence.comment("text")]
 
 
-def build_tokenizer(config: LabelerConfig, sentences: Sequence[Sentence]) -> Tokenizer | None:
+def build_tokenizer(
+    config: LabelerConfig, sentences: Sequence[Sentence], base: Tokenizer | None = None
+) -> Tokenizer | None:
+    """With `base`, one that knows all that it does and has its weights to start from."""
     if not (sentences := with_text(sentences)):
-        return None
+        return base
     gold = gold_text(sentences)
     following = slices(gold.text, gold.token_ends, gold.token_ends + 1)
     scripts = find_unspaced_scripts(zip(gold.forms, following))
+    scripts = extend(base.atomizer.unspaced_scripts, scripts) if base else scripts
     atoms = Atomizer(scripts).split(gold.text)
     features = select_features(atom_features, slices(gold.text, atoms.starts, atoms.ends), 2)
     joins_spaces = any(len(form.split()) > 1 for form in gold.forms)
     multiword = Expander.learn(sentences).describe()
+    if base:
+        features = extend(base.spelling.vocabulary.entries, features)
+        joins_spaces |= base.joins_spaces
+        multiword = {
+            name: {**old, **multiword[name]} for name, old in base.expander.describe().items()
+        }
     tokenizer = Tokenizer(config, scripts, joins_spaces, features, {}, multiword)
     text = tokenizer.read(gold.text)
     names, pairs = _number_pairs(tokenizer, text)
     is_joined = gold.at_atoms(text) == 0
     kinds = _pair_kinds(pairs, is_joined, np.zeros(len(pairs), int), leave_out=False)
     tokenizer.pairs = {names[pair]: kind for pair, kind in zip(pairs, kinds.tolist()) if kind}
+    if base:
+        tokenizer.pairs = {**base.pairs, **tokenizer.pairs}
+        tokenizer.weights = _with_new_features(base, len(tokenizer.spelling.vocabulary))
     return tokenizer
+
+
+def _with_new_features(base: Tokenizer, size: int) -> Any:
+    """The weights, with room made before the rows of gaps and pairs, which follow the features."""
+    weights, known = flatten_dict(base.weights), len(base.spelling.vocabulary)
+    (path,) = (path for path in weights if path[-1] == "embedding")
+    weights[path] = np.insert(np.asarray(weights[path]), [known] * (size - known), 0, axis=0)
+    return unflatten_dict(weights)
 
 
 def train_tokenizer(
@@ -109,9 +132,8 @@ def train_tokenizer(
         )
 
     training = LabelerTraining(tokenizer, config, len(features))
-    tokenizer.weights = trainer.run(
-        training.stage(STAGE, lambda _: sequences, score, "boundary F1")
-    )
+    stage = training.stage(STAGE, lambda _: sequences, score, "boundary F1")
+    tokenizer.weights = trainer.run(stage, tokenizer.weights)
 
 
 def _number_pairs(tokenizer: Tokenizer, text: Text) -> tuple[list[str], np.ndarray]:

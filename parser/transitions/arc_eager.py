@@ -23,10 +23,12 @@ from parser.transitions.system import (
     SHIFT,
     Action,
     Arc,
+    GivenAt,
     Lookup,
     Scalar,
     buffer_tokens,
     choose,
+    contradicts,
     no_arc,
 )
 
@@ -152,6 +154,20 @@ class ArcEager:
 
     def features(self, state: State, lookup: Lookup) -> Features:
         return Features(state.top, buffer_tokens(state.front, state.length, 3), state.front_left)
+
+    def pair(self, state: State) -> tuple[Scalar, Scalar]:
+        top = state.top.token
+        return choose(state.front <= state.length, (top, state.front), (ROOT_TOKEN, top))
+
+    def violations(self, state: State, given: GivenAt) -> Bool[Array, " kinds"]:
+        token = state.top.token
+        top, front = given(token), given(state.front)
+        top_waits, front_waits = top.last_child >= state.front, front.first_child <= token
+        shift = front_waits | ((front.head > ROOT_TOKEN) & (front.head < state.front))
+        shift |= (front.head == ROOT_TOKEN) & (token != NO_TOKEN)
+        left = contradicts(top, state.front) | top_waits
+        right = contradicts(front, token) | front_waits
+        return jnp.stack([shift, left, right, contradicts(top, jnp.int32(ROOT_TOKEN)), top_waits])
 
     def oracle(self, heads: Sequence[int], labels: Sequence[str]) -> list[Action]:
         first_child: dict[int, int] = {}

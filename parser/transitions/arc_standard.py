@@ -18,15 +18,17 @@ from parser.transitions.system import (
     SHIFT,
     Action,
     Arc,
+    GivenAt,
     Lookup,
     Scalar,
     buffer_tokens,
     choose,
+    contradicts,
     no_arc,
 )
 
-MAX_WINDOW = 4
-NUM_DESCENDANTS = 12
+# The order in which the fields of `Descendants` are taken, when not all six are wanted.
+BY_IMPORTANCE = (0, 3, 1, 4, 2, 5)
 
 
 class Descendants(NamedTuple):
@@ -42,6 +44,9 @@ class Descendants(NamedTuple):
     @classmethod
     def filled(cls, value: int) -> "Descendants":
         return cls(*[jnp.int32(value)] * len(cls._fields))
+
+    def select(self, count: int) -> list[Scalar]:
+        return [self[field] for field in sorted(BY_IMPORTANCE[:count])]
 
     def add_left(self, child: Scalar, of_child: "Descendants") -> "Descendants":
         return self._replace(
@@ -76,14 +81,21 @@ class Features(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class ArcStandard:
-    """`window` tokens of the stack and of the buffer are features: 4 gives the paper's 20."""
+    """The defaults are the paper's features. Descendants are those of the top two items, each."""
 
-    window: int = MAX_WINDOW
+    stack_tokens: int = 4
+    buffer_tokens: int = 4
+    descendant_tokens: int = 6
+    descendant_labels: int = 6
     KINDS: ClassVar[tuple[int, ...]] = (SHIFT, LEFT_ARC, RIGHT_ARC, ROOT_ARC)
 
     @property
     def num_positions(self) -> int:
-        return 2 * self.window + NUM_DESCENDANTS
+        return self.stack_tokens + self.buffer_tokens + 2 * self.descendant_tokens
+
+    @property
+    def num_label_positions(self) -> int:
+        return 2 * self.descendant_labels
 
     def init(self, length: Scalar) -> State:
         none = jnp.int32(NO_TOKEN)
@@ -140,12 +152,28 @@ class ArcStandard:
         """Stack, buffer, then the descendants of the top item and of the second."""
         # A fresh stack links to row 0 of the table, an initial state, which has no descendants.
         below = lookup(state.below)
-        stack = (state.top, state.second, state.third, state.fourth)[: self.window]
-        buffer = buffer_tokens(state.front, state.length, self.window)
-        return Features(
-            tokens=jnp.stack([*stack, *buffer, *state.descendants, *below.descendants]),
-            labels=jnp.stack([*state.labels, *below.labels]),
-        )
+        stack = (state.top, state.second, state.third, state.fourth)[: self.stack_tokens]
+        buffer = buffer_tokens(state.front, state.length, self.buffer_tokens)
+        tokens = [t for s in (state, below) for t in s.descendants.select(self.descendant_tokens)]
+        labels = [t for s in (state, below) for t in s.labels.select(self.descendant_labels)]
+        return Features(jnp.stack([*stack, *buffer, *tokens]), jnp.stack(labels))
+
+    def pair(self, state: State) -> tuple[Scalar, Scalar]:
+        return state.second, state.top
+
+    def violations(self, state: State, given: GivenAt) -> Bool[Array, " kinds"]:
+        top, second, front = given(state.top), given(state.second), given(state.front)
+        top_waits, second_waits = top.first_child <= state.second, second.first_child <= state.third
+        # An item whose head is on its left cannot leave the stack as a left child, so it would
+        # stand for ever between the new word and what that has to reach.
+        shift = top_waits
+        for token in (state.top, state.second, state.third, state.fourth):
+            head = given(token).head
+            shift |= (front.reach < token) & (head != NO_TOKEN) & (head < token)
+        left = contradicts(second, state.top) | second_waits | (second.last_child >= state.top)
+        right = contradicts(top, state.second) | top_waits | second_waits
+        right |= top.last_child >= state.front
+        return jnp.stack([shift, left, right, contradicts(top, state.second)])
 
     def oracle(self, heads: Sequence[int], labels: Sequence[str]) -> list[Action]:
         waiting_children = Counter(heads)

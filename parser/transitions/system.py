@@ -49,11 +49,28 @@ def no_arc() -> Arc:
     return Arc(jnp.int32(NO_TOKEN), jnp.int32(NO_TOKEN), jnp.int32(NO_LABEL))
 
 
+class Given(NamedTuple):
+    """What arcs fixed in advance say of one token; as tables, of each. See `partial_trees`."""
+
+    head: Any  # NO_TOKEN if it is free
+    label: Any  # NO_LABEL if it is free
+    first_child: Any  # past the sentence's end if it has none
+    last_child: Any  # NO_TOKEN if it has none
+    reach: Any  # the leftmost token that it must be joined to without passing through another
+
+
+GivenAt = Callable[[Scalar], Given]
+
+
 @dataclasses.dataclass(frozen=True)
 class Inventory:
-    """The labelled actions of a model. Only those seen in training exist, which halves them."""
+    """The labelled actions of a model. Only those seen in training exist, which halves them.
+
+    `first_labels` are numbered before the others, so that a continued model keeps its numbers.
+    """
 
     actions: tuple[Action, ...]
+    first_labels: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, seen: Iterable[Action], kinds: Iterable[int]) -> "Inventory":
@@ -67,7 +84,8 @@ class Inventory:
 
     @functools.cached_property
     def labels(self) -> vocabulary.Vocabulary:
-        return vocabulary.Vocabulary(sorted({action.label for action in self.actions} - {""}))
+        labels = sorted({action.label for action in self.actions} - {""})
+        return vocabulary.Vocabulary(vocabulary.extend(self.first_labels, labels))
 
     @functools.cached_property
     def kinds(self) -> np.ndarray:
@@ -110,6 +128,12 @@ class TransitionSystem(Protocol):
     def features(self, state: State, lookup: Lookup) -> Any:
         """What a scorer may see of the state."""
 
+    def pair(self, state: State) -> tuple[Scalar, Scalar]:
+        """The two tokens that an arc would join. Only LEFT_ARC makes the first the dependent."""
+
+    def violations(self, state: State, given: GivenAt) -> Bool[Array, " kinds"]:
+        """The kinds that would lose a given arc. No step towards a tree that has them all does."""
+
     def oracle(self, heads: Sequence[int], labels: Sequence[str]) -> list[Action]:
         """The one derivation of a projective tree."""
 
@@ -122,6 +146,10 @@ def take(table: Any, index: Int[Array, "*shape"]) -> Array:
 def buffer_tokens(front: Scalar, length: Scalar, count: int) -> Int[Array, " count"]:
     tokens = front + jnp.arange(count)
     return jnp.where(tokens <= length, tokens, NO_TOKEN)
+
+
+def contradicts(dependent: Given, head: Scalar) -> Bool[Array, ""]:
+    return (dependent.head != NO_TOKEN) & (dependent.head != head)
 
 
 def choose(condition: Bool[Array, ""], if_true: Any, if_false: Any) -> Any:

@@ -98,7 +98,7 @@ def test_a_damaged_model_is_named(arcbeam, tmp_path, tiny, name, damage, message
         ("--set=network.hiden_sizes=8", "did you mean network.hidden_sizes"),
         ("--set=network.dropout=2", "network.dropout must be between 0 and 0.99"),
         ("--set=folds=many", "folds must be a whole number"),
-        ("--set=perceptron.phi=h3", "perceptron.phi names 'h3'"),
+        ("--set=structured.phi=h3", "structured.phi names 'h3'"),
         ("--max_epochs=0", "max_epochs must be at least 1"),
         ("--dev=empty", "empty: the file holds no usable sentence"),
         ("--model=empty/model", "the folder cannot be made"),

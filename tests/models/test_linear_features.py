@@ -42,7 +42,7 @@ def test_mcdonalds_hashed_features_equal_their_spelled_out_twins():
         assert set(np.flatnonzero(present[number, 0, count:])) == set(between % 3)
     assert_same_partition(values, found)
 
-    weights = parser.weights["perceptron"]
+    weights = parser.weights["structured"]
     expected = (weights["arcs"][hashing.bucket(hashes, 16)] * present).sum(axis=(1, 2))
     scores = parser.scorer.arc_scores(weights, sides)[*np.transpose(arcs)]
     np.testing.assert_allclose(scores, expected, atol=1e-4)

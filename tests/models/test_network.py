@@ -32,7 +32,7 @@ def test_the_training_network_equals_equations_1_to_3():
 def test_parsing_from_precomputed_rows_equals_the_twins(search):
     parser, lengths = small.make_parser("weiss"), np.array([7, 1, 12, 3, 5])
     tokens = small.random_tokens(np.random.default_rng(1), lengths.sum())
-    weights = jax.device_get(parser.weights["perceptron"])
+    weights = jax.device_get(parser.weights["structured"])
     trees = parser.parse(tokens, lengths, search)
     for sentence, tree in zip(np.split(tokens, lengths.cumsum()[:-1]), trees):
 

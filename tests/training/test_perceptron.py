@@ -33,10 +33,10 @@ def test_lazy_averaging_equals_the_plain_mean():
 
 @pytest.mark.parametrize(("beam_size", "phi"), [(1, "p"), (3, "hidden,p"), (16, "h2")])
 def test_the_early_update_equals_the_twins(beam_size, phi):
-    parser, rng = small.make_parser("weiss", **{"perceptron.phi": phi}), np.random.default_rng(1)
+    parser, rng = small.make_parser("weiss", **{"structured.phi": phi}), np.random.default_rng(1)
     sentences, batch = small.make_batch(rng, LENGTHS)
     gold, actions = gold_actions(parser, rng), parser.inventory.actions
-    before = jax.device_get(parser.weights["perceptron"])
+    before = jax.device_get(parser.weights["structured"])
     expected, outcomes = jax.tree.map(np.copy, before), []
     for tokens, derivation in zip(sentences, gold.tolist()):
 
@@ -73,7 +73,7 @@ def learn(parser, rule, batch, gold):
     for _ in range(100):
         state, error_rate = learner.step(state, (batch, gold))
     assert error_rate == 0
-    return {"perceptron": state.current}
+    return {"structured": state.current}
 
 
 def test_the_same_loop_learns_zhang_and_nivres_features():

@@ -38,8 +38,8 @@ def test_one_command_learns_the_whole_pipeline(tiny):
 @pytest.mark.parametrize(
     ("preset", "settings", "refused"),
     [
-        ("chen_manning", {"network.hidden_sizes": 32, "perceptron.max_epochs": 0}, "structured"),
-        ("zhang_nivre", {"perceptron.max_epochs": 12, "perceptron.patience": 12}, "softmax"),
+        ("chen_manning", {"network.hidden_sizes": 32, "structured.max_epochs": 0}, "structured"),
+        ("zhang_nivre", {"structured.max_epochs": 12, "structured.patience": 12}, "softmax"),
         ("mst", {}, "softmax"),
         ("mst", {"linear.decoder": "chu_liu_edmonds"}, "softmax"),
     ],
@@ -124,7 +124,7 @@ def test_a_treebank_without_text_or_lemmas_trains_and_parse_says_so(arcbeam, tmp
 
 def test_one_untagged_word_is_enough_to_train_on(tmp_path):
     path = write(tmp_path / "one.conllu", row(1, "Hello", 0, "root"))
-    settings = QUICK | {"perceptron.beam_size": 2}
+    settings = QUICK | {"structured.beam_size": 2}
     model = parser.train(path, tmp_path / "m", max_epochs=1, settings=settings)
     (sentence,) = model.parse("Hello again , world")
     assert twins.is_tree(sentence.heads) and sorted(sentence.deprels) == [*["dep"] * 3, "root"]
@@ -132,7 +132,7 @@ def test_one_untagged_word_is_enough_to_train_on(tmp_path):
 
 def test_a_column_that_one_file_lacks_is_masked(tmp_path):
     lacking = write(tmp_path / "b", 3 * conllu_of(sample_without("xpos", "feats", "lemmas")))
-    settings = QUICK | {"perceptron.max_epochs": 0, "pretraining.max_epochs": 1}
+    settings = QUICK | {"structured.max_epochs": 0, "pretraining.max_epochs": 1}
     model = parser.train([SAMPLE, lacking], tmp_path / "m", dev=SAMPLE, settings=settings)
     assert min(model.info["dev_scores"][name] for name in ("XPOS", "UFeats", "Lemmas")) > 95
 
@@ -148,7 +148,7 @@ def test_a_script_without_spaces_and_words_with_spaces_are_learned(tmp_path):
         sentence.comments = [f"# text = {sentence.text}"]
     assert any(" " in form for sentence in sentences for form in sentence.forms)
     path = write(tmp_path / "unspaced.conllu", conllu_of(sentences))
-    settings = QUICK | {"perceptron.max_epochs": 0, "pretraining.max_epochs": 1}
+    settings = QUICK | {"structured.max_epochs": 0, "pretraining.max_epochs": 1}
     model = parser.train(path, tmp_path / "m", dev=path, settings=settings)
     parsed = model.parse("".join(sentence.text for sentence in sentences))
     assert parser.evaluate(path, parsed)["Words"] > 90

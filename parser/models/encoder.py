@@ -1,0 +1,102 @@
+"""The contextual encoder, which gives each word its tags, its lemma rule and its token vector."""
+
+from typing import NamedTuple
+
+import flax.linen as nn
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+from parser.corpus.vocabulary import NUM_SPECIALS
+from parser.models.config import EncoderConfig
+from parser.models.dropout import dropout
+from parser.models.labeler import (
+    Features,
+    Hidden,
+    Segments,
+    TaggerNetwork,
+    cross_entropy,
+    neighbour,
+)
+from parser.models.lstm import BiLSTM
+from parser.transitions.system import take
+
+HEAD_SIZE = 64
+DILATIONS = (1, 2, 4)
+
+Vectors = Float[Array, "rows words size"]
+
+
+class ContextualEncoder(nn.Module):
+    """Summed embeddings of word, affixes and shape, under residual layers."""
+
+    config: EncoderConfig
+    num_features: int
+
+    @nn.compact
+    def __call__(self, features: Features, segments: Segments) -> Hidden:
+        config, width = self.config, 2 * self.config.hidden_size
+
+        def prepared(values: Array) -> Array:
+            return dropout(self, nn.LayerNorm()(values), config.dropout)
+
+        def residual(old: Array, new: Array) -> Array:
+            return old + new if old.shape == new.shape else new
+
+        shape = (self.num_features, config.embedding_size)
+        table = self.param("embedding", nn.initializers.normal(0.02), shape)
+        present = (features >= NUM_SPECIALS).astype(table.dtype)
+        present = dropout(self, present, config.feature_dropout)
+        hidden = (take(table, features) * present[..., None]).sum(axis=-2)
+        for layer in range(config.convolutions):
+            inputs, dilation = prepared(hidden), DILATIONS[layer % len(DILATIONS)]
+            window = [neighbour(inputs, segments, offset) for offset in (-dilation, dilation)]
+            update = nn.Dense(width)(jnp.concatenate([inputs, *window], axis=-1))
+            hidden = residual(hidden, nn.relu(update))
+        hidden = hidden.swapaxes(0, 1)
+        for _ in range(config.recurrent_layers):
+            hidden = residual(hidden, BiLSTM(config.hidden_size)(prepared(hidden), segments.T))
+        return prepared(hidden).swapaxes(0, 1)
+
+
+class EncoderTargets(NamedTuple):
+    """NO_TAG wherever there is nothing to learn."""
+
+    tags: Int[Array, "rows words columns"]  # the last column is the lemma's rule
+    heads: Int[Array, "rows words"]  # a place in the row; the root's is its own
+
+
+class EncoderNetwork(TaggerNetwork):
+    """The tagger's layers, with the lemma's rule as one more column, and the parser's input."""
+
+    config: EncoderConfig
+
+    def setup(self) -> None:
+        super().setup()
+        self.projection = nn.Dense(self.config.output_size)
+        self.head_selection = nn.Dense(2 * HEAD_SIZE)
+
+    def analyse(
+        self, features: Features, segments: Segments, given: Int[Array, "rows words"]
+    ) -> tuple[Int[Array, "rows words columns"], Vectors]:
+        hidden = self.encoder(features, segments)
+        return self.best_tags(hidden, segments, given), self.projection(hidden)
+
+    def vectors_and_loss(
+        self, features: Features, segments: Segments, gold: EncoderTargets
+    ) -> tuple[Vectors, Array]:
+        hidden = self.encoder(features, segments)
+        loss = self.tag_loss(hidden, segments, gold.tags)
+        if self.config.head_loss:
+            loss += self.config.head_loss * self._head_loss(hidden, segments, gold.heads)
+        return self.projection(hidden), loss
+
+    def _head_loss(self, hidden: Hidden, segments: Segments, heads: Array) -> Array:
+        """Each word picks its head among all the words, in training only.
+
+        Gold transitions compare neighbours on the stack. This makes the vectors tell every pair.
+        """
+        as_dependent, as_head = jnp.split(self.head_selection(hidden), 2, axis=-1)
+        scores = as_dependent @ as_head.swapaxes(1, 2) / np.sqrt(HEAD_SIZE)
+        scores = jnp.where(segments[:, :, None] == segments[:, None], scores, -1e9)
+        return cross_entropy(scores, heads) / heads.size

@@ -1,0 +1,98 @@
+"""A model's parts with their vocabularies, counted from a treebank or added to a base model's."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+
+from parser.corpus.sentence import Sentence
+from parser.corpus.spelling import select_features, word_features
+from parser.corpus.tagset import TAG_COLUMNS, Tagset, column, has_column
+from parser.corpus.trees import ROOT
+from parser.corpus.vocabulary import Vocabulary, extend, normalize_word
+from parser.models.config import Config
+from parser.pipeline.components import Components
+from parser.pipeline.graph_parser import GraphParser
+from parser.pipeline.lemmatizer import NO_RULE, Lemmatizer
+from parser.pipeline.parsers import Parser, Tree
+from parser.pipeline.tagger import Encoder, Tagger
+from parser.pipeline.transition_parser import TransitionParser, describe_actions, system_for
+from parser.training.data import Data
+from parser.training.tokenizing import build_tokenizer
+from parser.transitions.system import FALLBACK_LABELS, RIGHT_ARC, Inventory
+
+logger = logging.getLogger(__name__)
+
+# A lemma rule that fewer distinct words follow is left to the lemmatizer's table.
+MIN_RULE_WORDS = 3
+
+
+def build(
+    config: Config, data: Data, trees: Sequence[Tree], base: Components | None = None
+) -> Components:
+    """The lemmatizer, which only counts, is complete. The labelers hold `base`'s weights."""
+    tagset = Tagset.count(data.treebanks)
+    tagset = base.tagset.extended(tagset) if base else tagset
+    tokenizer = build_tokenizer(config.tokenizer, data.train, base.tokenizer if base else None)
+    lemmatizer = base.lemmatizer if base else None
+    if has_column(data.train, "lemmas"):
+        tags = tagset.encode_gold(data.treebanks)
+        entries = zip(column(data.train, "forms"), *(tagset.decode(tags, n) for n in TAG_COLUMNS))
+        lemmatizer = Lemmatizer.learn(zip(entries, column(data.train, "lemmas")), lemmatizer)
+    needs = {"`# text`": tokenizer, "tags": tagset.columns, "lemmas": lemmatizer}
+    for lacking in (name for name, part in needs.items() if not part):
+        result = "read raw text" if lacking == "`# text`" else "predict them"
+        logger.warning("the treebank has no %s, so the model will not %s", lacking, result)
+    tagger = _tagger(config, tagset, lemmatizer, data.train, base.tagger if base else None)
+    parser = _parser(config, tagset, data.train, trees, base.parser if base else None)
+    return Components(config, tagset, tokenizer, tagger, lemmatizer, parser)
+
+
+def _tagger(
+    config: Config,
+    tagset: Tagset,
+    lemmatizer: Lemmatizer | None,
+    sentences: Sequence[Sentence],
+    base: Tagger | Encoder | None,
+) -> Tagger | Encoder | None:
+    old, forms = base.describe() if base else {}, column(sentences, "forms")
+    features = extend(old.get("features", ()), select_features(word_features, forms, 1))
+    tagger: Tagger | Encoder
+    if config.parser == "encoder":
+        rules = lemmatizer.rules_of(forms, column(sentences, "lemmas")) if lemmatizer else []
+        counts = Counter(rule for _, rule in set(zip(forms, rules)) if rule != NO_RULE)
+        productive = sorted(rule for rule, count in counts.items() if count >= MIN_RULE_WORDS)
+        tagger = Encoder(
+            config.encoder, tagset, features, extend(old.get("lemma_rules", ()), productive)
+        )
+    elif tagset.columns:
+        tagger = Tagger(config.tagger, tagset, features)
+    else:
+        return None
+    tagger.weights = base.weights if base else None
+    return tagger
+
+
+def _parser(
+    config: Config,
+    tagset: Tagset,
+    sentences: Sequence[Sentence],
+    trees: Sequence[Tree],
+    base: Parser | None,
+) -> Parser:
+    forms = [] if config.parser == "encoder" else column(sentences, "forms")
+    words = Vocabulary.count(map(normalize_word, forms), config.min_word_count).entries
+    if config.parser == "graph":
+        arcs = {(head == ROOT, label) for tree in trees for head, label in zip(*tree)}
+        root_labels = sorted(label for is_root, label in arcs if is_root)
+        labels = sorted(label for is_root, label in arcs if not is_root)
+        return GraphParser(
+            config, tagset, words, root_labels, labels or [FALLBACK_LABELS[RIGHT_ARC]]
+        )
+    system = system_for(config)
+    inventory = Inventory.of(chain.from_iterable(system.oracle(*t) for t in trees), system.KINDS)
+    if not isinstance(base, TransitionParser):
+        return TransitionParser(config, tagset, words, describe_actions(inventory))
+    actions = describe_actions(Inventory(tuple(extend(base.inventory.actions, inventory.actions))))
+    words = extend(base.words.entries, words)
+    return TransitionParser(config, tagset, words, actions, base.labels.entries)

@@ -1,0 +1,107 @@
+"""Pretraining with an encoder: tags, lemmas and gold transitions at once, on whole sentences."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from parser.corpus import batching
+from parser.models.labeler import NO_TAG
+from parser.models.scorers import NetworkScorer
+from parser.models.tokens import SPECIALS, special_tokens
+from parser.pipeline.components import Components
+from parser.pipeline.transition_parser import TransitionParser
+from parser.training.backprop import GradientLearner, drop_rare, dropout_seed
+from parser.training.examples import EncoderExamples
+from parser.training.loop import LazyBatch, Stage
+from parser.training.pretraining import STAGE, gold_configurations, make_optimizer
+from parser.transitions.system import take
+
+ROW_WORDS = 64
+
+
+def encoder_stage(
+    components: Components, examples: EncoderExamples, score: Callable[[Any], float]
+) -> Stage:
+    parser, config = components.parser, components.config.pretraining
+    assert isinstance(parser, TransitionParser) and isinstance(parser.scorer, NetworkScorer)
+    network, lengths = parser.scorer.network, examples.lengths
+    batch_words = math.ceil(config.batch_size / 2)  # a word takes two decisions
+    capacities = np.array([batching.capacity_for(n, ROW_WORDS, 4) for n in lengths.tolist()])
+    offsets, decisions = batching.offsets_of(lengths), _Decisions(parser, examples)
+
+    def loss(variables: Any, inputs: tuple, gold: tuple, rngs: Any) -> Any:
+        params, (tokens, labels, kinds, actions) = variables["params"], gold
+        encoded: Any = examples.encoder.network.apply(
+            {"params": params["encoder"]}, *inputs, method="vectors_and_loss", rngs=rngs
+        )
+        vectors = encoded[0].reshape(-1, encoded[0].shape[-1])
+        table = jnp.concatenate([special_tokens(vectors), vectors])
+        legal = parser.inventory.mask(kinds)
+        activations: Any = network.apply(
+            {"params": params["network"]}, take(table, tokens), labels, legal, rngs=rngs
+        )
+        return encoded[1] - log_likelihood(activations.logits, actions) / len(vectors)
+
+    def packed(rng: np.random.Generator) -> list[batching.Packed]:
+        order, batches = rng.permutation(len(lengths)), list[batching.Packed]()
+        for capacity in np.unique(capacities).tolist():
+            group = order[capacities[order] == capacity]
+            rows = batching.pack(offsets[group], lengths[group], capacity)
+            batches += batching.packed_batches(rows, math.ceil(batch_words / capacity))
+        return [batches[number] for number in rng.permutation(len(batches))]
+
+    def one_pass(rng: np.random.Generator) -> list[LazyBatch]:
+        features = drop_rare(examples.tokens, config.word_dropout, rng)
+
+        def batch(rows: batching.Packed, seed: np.ndarray) -> tuple:
+            return seed, examples.encoder_inputs(features, *rows), decisions.of(rows.words)
+
+        return [functools.partial(batch, rows, dropout_seed(rng)) for rows in packed(rng)]
+
+    def initial_weights(key: Any) -> dict[str, Any]:
+        weights = components.initial_parser_weights(key)
+        return {name: weights[name] for name in ("encoder", "network")}
+
+    num_updates = config.passes * len(packed(np.random.default_rng(0)))
+    return Stage(
+        name=STAGE,
+        learner=GradientLearner(loss, make_optimizer(config, num_updates)),
+        initial_weights=initial_weights,
+        batches=lambda rng: [batch for _ in range(config.passes) for batch in one_pass(rng)],
+        score=score,
+        metric="LAS",
+        max_epochs=config.max_epochs,
+        patience=config.patience,
+    )
+
+
+def log_likelihood(logits: Any, actions: Any) -> Any:
+    """Summed over the decisions whose action is not NO_TAG."""
+    is_gold = actions[:, None] == np.arange(logits.shape[-1])
+    return jnp.where(is_gold, jax.nn.log_softmax(logits), 0).sum()
+
+
+class _Decisions:
+    """The gold decisions, two for each word, with their tokens renumbered for packed rows."""
+
+    def __init__(self, parser: TransitionParser, examples: EncoderExamples) -> None:
+        gold = gold_configurations(parser, examples)
+        # A step with one legal action has no configuration, and gets a spare one at the end.
+        numbers = np.full(2 * len(examples.tokens) + 2, -1)
+        numbers[gold.steps] = np.arange(len(gold.steps))
+        self.numbers = numbers.reshape(-1, 2)
+        self.tokens, self.labels, self.legal_kinds, self.actions = (
+            np.concatenate([array, np.full((1, *array.shape[1:]), spare, array.dtype)])
+            for array, spare in zip(gold, (0, 0, True, NO_TAG))
+        )
+
+    def of(self, words: np.ndarray) -> tuple:
+        chosen = self.numbers[words].ravel()
+        shifts = (np.arange(words.size, dtype=np.int32) - words.ravel()).repeat(2)[:, None]
+        tokens = self.tokens[chosen] + shifts * (self.tokens[chosen] >= len(SPECIALS))
+        return tokens, self.labels[chosen], self.legal_kinds[chosen], self.actions[chosen]

@@ -1,0 +1,188 @@
+"""Global training (Andor et al. 2016): a beam's normalised loss, backpropagated to every weight.
+
+The loss is log Z less gold's score, with Z summed over gold and the beam, at the step where gold
+falls out or else at the end. Its gradient is that of a weighted sum of the histories' scores. They
+share most of their decisions, so each decision is rescored once, with the sum of their weights.
+"""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+from parser.corpus import batching
+from parser.corpus.limits import MAX_SENTENCE_WORDS
+from parser.models.labeler import NO_TAG
+from parser.models.network import Activations, activate
+from parser.models.scorers import NetworkScorer, structured_scorer
+from parser.models.tokens import TokenBatch, split_to_fit, token_batch, vector_batch
+from parser.pipeline.components import Components
+from parser.pipeline.transition_parser import TransitionParser
+from parser.search.beam import Trellis, beam_search, follow, make_lookup
+from parser.training import optimizers
+from parser.training.backprop import GradientLearner, drop_rare, dropout_seed
+from parser.training.encoding import log_likelihood
+from parser.training.examples import EncoderExamples, Examples
+from parser.training.loop import LazyBatch, Stage
+from parser.transitions.system import take
+
+STAGE = "global"
+CAPACITIES = (16, 32, 64, 256, 2048, MAX_SENTENCE_WORDS)
+NOMINAL_CAPACITY = 32  # a batch holds `batch_size` sentences of this many words
+
+
+class Decisions(NamedTuple):
+    links: Int[Array, " n"]  # to the state in which the action is taken
+    actions: Int[Array, " n"]
+    weights: Float[Array, " n"]
+
+
+def weighted_decisions(
+    trellis: Trellis, gold: Int[Array, "rows steps"], is_sentence: Array, count: int
+) -> tuple[Float[Array, ""], Decisions]:
+    """The summed loss, and the `count` decisions that weigh most in its gradient.
+
+    A history weighs its probability, and gold's one less. Before the fork these cancel.
+    """
+    last_gold = trellis.gold_parent, gold[jnp.arange(len(gold)), trellis.num_steps - 1]
+    last = take(trellis.parents, trellis.final), take(trellis.actions, trellis.final)
+    links, actions = (jnp.column_stack(pair) for pair in zip(last_gold, last))
+    is_gold = (links[:, 1:] == links[:, :1]) & (actions[:, 1:] == actions[:, :1])
+    rivals = jnp.where(is_gold, -jnp.inf, trellis.scores)
+    scores = jnp.where(is_sentence[:, None], jnp.column_stack([trellis.gold_score, rivals]), 0)
+    log_p = jax.nn.log_softmax(scores)
+    weights = jnp.exp(log_p).at[:, 0].add(-1) * is_sentence[:, None]
+
+    def back(_: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        through, links = carry
+        return through.at[links].add(weights), take(trellis.parents, links)
+
+    nothing = jnp.zeros(len(trellis.parents))
+    through, _ = jax.lax.fori_loop(0, trellis.num_steps.max(), back, (nothing, links))
+    # No decision leads to an initial state.
+    through = through.at[: trellis.final.size].set(0)
+    every = Decisions(
+        jnp.append(trellis.parents, links),
+        jnp.append(trellis.actions, actions),
+        jnp.append(through, weights),
+    )
+    _, chosen = jax.lax.top_k(jnp.abs(every.weights), min(count, len(every.weights)))
+    return -(log_p[:, 0] * is_sentence).sum(), Decisions(*(take(part, chosen) for part in every))
+
+
+@dataclasses.dataclass(frozen=True)
+class BeamLoss:
+    """Both losses are sums over a batch. `key` gives each sentence its dropout mask."""
+
+    parser: TransitionParser
+    decisions_per_word: int = 1  # of a full batch; those left out weigh next to nothing
+
+    @property
+    def scorer(self) -> NetworkScorer:
+        assert isinstance(self.parser.scorer, NetworkScorer)
+        return self.parser.scorer
+
+    def global_loss(self, params: dict, batch: TokenBatch, gold: Array, key: Array | None) -> Array:
+        system, inventory, scorer = self.parser.system, self.parser.inventory, self.scorer
+        beam_size = self.parser.config.structured.beam_size
+        frozen, frozen_batch = jax.lax.stop_gradient((params, batch))
+        phi = scorer.phi(frozen["network"], frozen_batch, key)
+        trellis = beam_search(
+            *(system, inventory, structured_scorer(scorer, frozen["structured"], phi)),
+            batch.lengths,
+            capacity=batch.capacity,
+            beam_size=beam_size,
+            gold_actions=gold,
+        )
+        count = self.decisions_per_word * len(gold) * batch.capacity
+        loss, (links, actions, weights) = weighted_decisions(
+            trellis, gold, batch.lengths > 0, count
+        )
+        lookup, is_used = make_lookup(system, trellis.states), weights != 0
+        states = jax.vmap(lookup)(links)
+        features = jax.vmap(lambda state: system.features(state, lookup))(states)
+        # An unused place may hold a finished state, where no legal action would mean NaN.
+        legal = inventory.mask(jax.vmap(system.legal)(states)) | ~is_used[:, None]
+        rows = links % trellis.final.size // beam_size
+        phis = scorer.phi_of(self._activations(params, batch, rows, features, legal, key))
+        scores = scorer.scores(params["structured"], phis)[jnp.arange(len(actions)), actions]
+        weighted = (weights * jnp.where(is_used, scores, 0)).sum()
+        return loss + weighted - jax.lax.stop_gradient(weighted)
+
+    def local_loss(self, params: dict, batch: TokenBatch, gold: Array, key: Array | None) -> Array:
+        """That of pretraining, which keeps the softmax good for greedy parsing."""
+        inventory = self.parser.inventory
+        path = follow(self.parser.system, inventory, batch.lengths, gold)
+        features, kinds = jax.tree.map(lambda a: jax.lax.collapse(a, 0, 2), path[:2])
+        is_step = (jnp.arange(gold.shape[1]) < 2 * batch.lengths[:, None]).ravel()
+        legal = inventory.mask(kinds) | ~is_step[:, None]
+        rows = jnp.arange(gold.size) // gold.shape[1]
+        logits = self._activations(params, batch, rows, features, legal, key).logits
+        return -log_likelihood(logits, jnp.where(is_step, gold.ravel(), NO_TAG))
+
+    def _activations(
+        self, params: dict, batch: TokenBatch, rows: Array, features: Any, legal: Array, key: Any
+    ) -> Activations:
+        network, weights = self.scorer.network, params["network"]
+        tokens = take(batch.types, batch.type_at(rows[:, None], features.tokens))
+        totals = network.apply({"params": weights}, tokens, features.labels, method="first_layer")
+        return jax.vmap(functools.partial(activate, network, weights, key))(rows, totals, legal)
+
+
+def global_stage(
+    components: Components, examples: Examples, score: Callable[[Any], float]
+) -> Stage:
+    assert isinstance(components.parser, TransitionParser)
+    config, pretraining = components.config.structured, components.config.pretraining
+    beam_loss, batch_words = BeamLoss(components.parser), config.batch_size * NOMINAL_CAPACITY
+    shapes = [batching.Shape(math.ceil(batch_words / size), size) for size in CAPACITIES]
+
+    def loss(variables: Any, batch: Any, gold: Array, rngs: Any) -> Array:
+        params, total = variables["params"], 0.0
+        if isinstance(examples, EncoderExamples):
+            inputs, lengths = batch
+            encoded: Any = examples.encoder.network.apply(
+                {"params": params["encoder"]}, *inputs, method="vectors_and_loss", rngs=rngs
+            )
+            batch, total = vector_batch(encoded[0], lengths), encoded[1]
+        arguments = params, batch, gold, rngs["dropout"]
+        both = beam_loss.global_loss(*arguments) + beam_loss.local_loss(*arguments)
+        return total + both / (len(gold) * batch.capacity)
+
+    def one_pass(rng: np.random.Generator) -> list[LazyBatch]:
+        batches = batching.sorted_batches(examples.lengths, shapes, rng)
+        if isinstance(examples, EncoderExamples):
+            tokens = drop_rare(examples.tokens, config.word_dropout, rng)
+        else:
+            tokens = examples.noisy_tokens(config.word_dropout, rng)
+            batches = list(split_to_fit(tokens, batches))
+
+        def inputs(batch: batching.Batch, seed: np.ndarray) -> tuple:
+            if not isinstance(examples, EncoderExamples):
+                return seed, token_batch(tokens, batch), examples.gold(batch)
+            segments = np.minimum(batch.words, 0)
+            rows = examples.encoder_inputs(tokens, batch.words, segments)
+            return seed, (rows, batch.lengths), examples.gold(batch)
+
+        return [functools.partial(inputs, batch, dropout_seed(rng)) for batch in batches]
+
+    num_updates = pretraining.passes * len(batching.sorted_batches(examples.lengths, shapes))
+    optimizer = optimizers.warm_adam(
+        config.learning_rate, pretraining.momentum, 0.0, num_updates * config.max_epochs
+    )
+    return Stage(
+        name=STAGE,
+        learner=GradientLearner(loss, optimizers.averaged(optimizer)),
+        initial_weights=components.initial_parser_weights,
+        batches=lambda rng: [batch for _ in range(pretraining.passes) for batch in one_pass(rng)],
+        score=score,
+        metric="LAS",
+        max_epochs=config.max_epochs,
+        patience=config.patience,
+    )
