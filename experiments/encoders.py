@@ -6,7 +6,7 @@ python -m experiments.encoders --treebank=FOLDER
 import time
 from pathlib import Path
 
-from absl import app, flags
+from absl import app, flags, logging
 
 import parser
 from experiments import common
@@ -26,6 +26,7 @@ ENCODERS: dict[str, dict[str, float]] = {
 
 
 def main(_: list[str]) -> None:
+    logging.get_absl_logger().setLevel("WARNING")  # orbax reports every step of a save
     result = {"epochs": EPOCHS.value, **common.provenance()}
     train, dev = (common.split_file(TREEBANK.value, split) for split in ("train", "dev"))
     sentences, models = [sentence.forms for sentence in parser.read(dev)], {}

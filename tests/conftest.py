@@ -33,7 +33,7 @@ def compilation_cache(tmp_path_factory):
 def tiny(tmp_path_factory):
     """The folder of a finished `weiss` run on the sample."""
     folder = tmp_path_factory.mktemp("tiny")
-    parser.train(SAMPLE, folder, dev=SAMPLE, settings=TINY)
+    parser.train(SAMPLE, folder, dev=SAMPLE, preset="weiss", settings=TINY)
     return folder
 
 

@@ -28,7 +28,7 @@ TINY = {
     "structured.max_epochs": 4,
     "linear.hash_bits": 16,
 }
-TINY_FLAGS = [f"--set={name}={value}" for name, value in TINY.items()]
+TINY_FLAGS = ["--preset=weiss", *(f"--set={name}={value}" for name, value in TINY.items())]
 
 
 def row(number, form, head="_", label="_", *, upos="_", lemma="_", misc="_"):

@@ -42,6 +42,15 @@ def make_batch(rng, lengths, spare_rows=1):
     return np.split(tokens, np.cumsum(lengths)[:-1]), token_batch(tokens, batch)
 
 
+def gold_actions(parser, rng, lengths):
+    gold = np.zeros((len(lengths) + 1, 2 * max(lengths)), np.int32)
+    for row, length in enumerate(lengths):
+        heads = twins.random_projective_tree(rng, length)
+        actions = parser.system.oracle(heads, twins.random_labels(rng, heads))
+        gold[row, : 2 * length] = list(map(parser.inventory.actions.index, actions))
+    return gold
+
+
 def twin_activations(parser, tokens, state):
     """h1, h2 and P(y) by equations 1 to 3, in NumPy, for a twin's configuration."""
     params = jax.device_get(parser.weights["network"])

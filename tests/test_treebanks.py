@@ -2,6 +2,7 @@
 
 import gzip
 
+import numpy as np
 import pytest
 
 import parser
@@ -39,10 +40,19 @@ def test_lifting_and_both_oracles_recover_most_crossing_arcs_of_hungarian(treeba
     assert lifts > 0.01 * words and lost < 0.25 * lifts
 
 
+def test_any_part_of_a_hungarian_tree_survives_even_an_english_model(en, treebank):
+    rng, sentences = np.random.default_rng(0), list(parser.read(treebank("hu_szeged", "dev")))
+    parts = [twins.random_part(rng, sentence.heads, sentence.deprels) for sentence in sentences]
+    for sentence, part in zip(sentences, parts):
+        sentence.heads, sentence.deprels = part
+    for parsed, part in zip(en.parse(sentences, keep_arcs=True), parts, strict=True):
+        assert twins.is_tree(parsed.heads) and twins.has_part(parsed.heads, parsed.deprels, part)
+
+
 @pytest.mark.parametrize(
     ("raw", "floors"),
     [
-        (False, {"UPOS": 95.0, "LAS": 83.5}),
+        (False, {"UPOS": 95.6, "LAS": 86.3}),
         (True, {"Words": 98.9, "Sentences": 83.0, "Lemmas": 96.0, "LAS": 80.0}),
     ],
     ids=["gold words", "raw text"],

@@ -3,6 +3,9 @@
 import dataclasses
 import itertools
 
+import numpy as np
+
+from parser.corpus.partial_trees import PartialTree
 from parser.transitions.system import (
     LEFT_ARC,
     REDUCE,
@@ -63,6 +66,21 @@ def random_projective_tree(rng, length):
 
 def random_labels(rng, heads):
     return [str(rng.choice(["a", "b"])) if head else "root" for head in heads]
+
+
+def random_part(rng, heads, labels):
+    """Some heads and some labels. As in a file, the root's label gives its head."""
+    has_head, has_label = rng.random((2, len(heads))) < rng.random((2, 1))
+    has_head |= has_label & (np.array(heads) == 0)
+    return PartialTree(
+        [head if kept else None for head, kept in zip(heads, has_head)],
+        [label if kept else "_" for label, kept in zip(labels, has_label)],
+    )
+
+
+def has_part(heads, labels, part):
+    pairs = zip([*part.heads, *part.labels], [*heads, *labels])
+    return all(given in (None, "_", found) for given, found in pairs)
 
 
 def inventory(system, labels=("a", "b")):

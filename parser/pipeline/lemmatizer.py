@@ -154,7 +154,8 @@ class Lemmatizer:
     def _lemma(self, entry: tuple) -> str:
         form = _plain(entry[0])
         if len(form) <= MAX_FEATURE_CHARS:
-            rules = [self.table.get(key, NO_RULE) for key in contexts((form, *entry[1:4]))]
+            keys = contexts((form, entry[1], entry[2], entry[3]))
+            rules = [self.table.get(key, NO_RULE) for key in keys]
             rules[NUM_LEXICAL_CONTEXTS:NUM_LEXICAL_CONTEXTS] = entry[4:]
             for rule in rules:
                 if rule != NO_RULE and (lemma := self.rules[rule].apply(form)):

@@ -134,10 +134,10 @@ class TransitionParser(Parser):
             score = scores[rows, action]
             is_like = inventory.kinds == kind[:, None]
             rivals = ~is_like, is_like & (np.arange(len(inventory)) != action[:, None])
-            margins = (score - scores.max(axis=1, where=r, initial=-jnp.inf) for r in rivals)
+            by_kind, by_label = (score - scores.max(1, where=r, initial=-jnp.inf) for r in rivals)
             dependent = jnp.where(kind == LEFT_ARC, first, second)
             dependent = jnp.where(label == NO_LABEL, NO_TOKEN, dependent)
-            return Steps(score, *margins, first, second, dependent)
+            return Steps(score, by_kind, by_label, first, second, dependent)
 
         by_step = jax.tree.map(lambda array: array.swapaxes(0, 1), (path, actions))
         return jax.tree.map(jnp.transpose, jax.lax.map(step, by_step))

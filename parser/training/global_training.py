@@ -131,7 +131,9 @@ class BeamLoss:
     ) -> Activations:
         network, weights = self.scorer.network, params["network"]
         tokens = take(batch.types, batch.type_at(rows[:, None], features.tokens))
-        totals = network.apply({"params": weights}, tokens, features.labels, method="first_layer")
+        totals: Any = network.apply(
+            {"params": weights}, tokens, features.labels, method="first_layer"
+        )
         return jax.vmap(functools.partial(activate, network, weights, key))(rows, totals, legal)
 
 

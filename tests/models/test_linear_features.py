@@ -54,7 +54,7 @@ def test_zhang_and_nivres_templates_read_the_right_words():
     (tokens, _), batch = small.make_batch(np.random.default_rng(0), [7, 7])
     actions = parser.system.oracle([3, 3, 0, 3, 3, 7, 3], ["a", "b", "root", "a", "b", "a", "b"])
     numbers = np.array([list(map(parser.inventory.actions.index, actions))])
-    features, _ = follow(parser.system, parser.inventory, np.array([7]), jnp.asarray(numbers))
+    features, *_ = follow(parser.system, parser.inventory, np.array([7]), jnp.asarray(numbers))
     # Just before the arc from word 3 to word 7.
     state = twins.Eager.start(7)
     for action in actions[:11]:

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from parser.corpus.pseudo_projective import lower
-from parser.models.tokens import SPECIAL_TOKENS
+from parser.models.tokens import special_tokens
 from parser.pipeline.parsers import Search, Tree
 from tests import small, twins
 
@@ -16,7 +16,7 @@ def test_the_training_network_equals_equations_1_to_3():
         positions, labels = state.features()
         hidden, logits = parser.scorer.network.apply(
             {"params": parser.weights["network"]},
-            np.concatenate([SPECIAL_TOKENS, tokens])[None, np.add(positions, 1)],
+            np.concatenate([special_tokens(tokens), tokens])[None, np.add(positions, 1)],
             np.array([[parser.labels[label] if label else 0 for label in labels]]),
             np.isin(parser.inventory.kinds, list(state.legal()))[None],
         )

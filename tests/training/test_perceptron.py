@@ -10,15 +10,6 @@ from tests import small, twins
 LENGTHS = [1, 2, 2, 2, 3, 3, 4, 6, 9]
 
 
-def gold_actions(parser, rng):
-    gold = np.zeros((len(LENGTHS) + 1, 2 * max(LENGTHS)), np.int32)
-    for row, length in enumerate(LENGTHS):
-        heads = twins.random_projective_tree(rng, length)
-        actions = parser.system.oracle(heads, twins.random_labels(rng, heads))
-        gold[row, : 2 * length] = list(map(parser.inventory.actions.index, actions))
-    return gold
-
-
 def test_lazy_averaging_equals_the_plain_mean():
     rng = np.random.default_rng(0)
     weights, history = AveragedWeights.start({"v": jnp.zeros(6)}), []
@@ -35,7 +26,7 @@ def test_lazy_averaging_equals_the_plain_mean():
 def test_the_early_update_equals_the_twins(beam_size, phi):
     parser, rng = small.make_parser("weiss", **{"structured.phi": phi}), np.random.default_rng(1)
     sentences, batch = small.make_batch(rng, LENGTHS)
-    gold, actions = gold_actions(parser, rng), parser.inventory.actions
+    gold, actions = small.gold_actions(parser, rng, LENGTHS), parser.inventory.actions
     before = jax.device_get(parser.weights["structured"])
     expected, outcomes = jax.tree.map(np.copy, before), []
     for tokens, derivation in zip(sentences, gold.tolist()):
@@ -69,7 +60,7 @@ def test_the_early_update_equals_the_twins(beam_size, phi):
 def learn(parser, rule, batch, gold):
     """The weights once the batch is learned, which must not take long."""
     learner = PerceptronLearner(rule, None)
-    state = learner.init(parser.scorer.zeros())
+    state = learner.init({"structured": parser.scorer.zeros()})
     for _ in range(100):
         state, error_rate = learner.step(state, (batch, gold))
     assert error_rate == 0
@@ -79,7 +70,7 @@ def learn(parser, rule, batch, gold):
 def test_the_same_loop_learns_zhang_and_nivres_features():
     parser, rng = small.make_parser("zhang_nivre"), np.random.default_rng(2)
     _, batch = small.make_batch(rng, LENGTHS)
-    gold = gold_actions(parser, rng)
+    gold = small.gold_actions(parser, rng, LENGTHS)
     rule = early_update(parser.system, parser.inventory, parser.scorer, 4)
     weights = learn(parser, rule, batch, gold)
     heads, _ = parser._decode(weights, batch, parser.choose_search(beam_size=4))

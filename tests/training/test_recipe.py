@@ -55,6 +55,9 @@ def test_every_preset_learns_the_sample(tmp_path, preset, settings, refused):
     with pytest.raises(parser.ArcbeamError, match="use --decoder="):
         model.parse("a", decoder=refused)
     if preset == "mst":
+        for options in ({"kbest": 2}, {"confidence": True}):
+            with pytest.raises(parser.ArcbeamError, match="needs a transition-based model"):
+                model.parse("a", **options)
         assert not all(twins.is_projective(sentence.heads) for sentence in parsed)
         with pytest.raises(parser.ArcbeamError, match="limit of 640 words"):
             model.parse([["a"] * 641])
@@ -99,7 +102,7 @@ def test_an_interrupted_run_exports_and_resumes_to_the_same_model(
 )
 def test_another_run_is_not_resumed_or_overwritten(tiny, change, message):
     with pytest.raises(parser.ArcbeamError, match=f"holds a run with {message}.*--overwrite"):
-        parser.train(SAMPLE, tiny, **{"dev": SAMPLE, "settings": TINY} | change)
+        parser.train(SAMPLE, tiny, **{"dev": SAMPLE, "preset": "weiss", "settings": TINY} | change)
 
 
 def test_a_damaged_checkpoint_is_named(tiny, tmp_path):
@@ -107,7 +110,7 @@ def test_a_damaged_checkpoint_is_named(tiny, tmp_path):
     (run / "model.json").unlink()
     shutil.rmtree(run / "checkpoints" / "tokenizer" / "2")
     with pytest.raises(parser.ArcbeamError, match="tokenizer: the checkpoint is damaged"):
-        parser.train(SAMPLE, run, dev=SAMPLE, settings=TINY)
+        parser.train(SAMPLE, run, dev=SAMPLE, preset="weiss", settings=TINY)
 
 
 def test_a_treebank_without_text_or_lemmas_trains_and_parse_says_so(arcbeam, tmp_path):
@@ -125,7 +128,7 @@ def test_a_treebank_without_text_or_lemmas_trains_and_parse_says_so(arcbeam, tmp
 def test_one_untagged_word_is_enough_to_train_on(tmp_path):
     path = write(tmp_path / "one.conllu", row(1, "Hello", 0, "root"))
     settings = QUICK | {"structured.beam_size": 2}
-    model = parser.train(path, tmp_path / "m", max_epochs=1, settings=settings)
+    model = parser.train(path, tmp_path / "m", preset="weiss", max_epochs=1, settings=settings)
     (sentence,) = model.parse("Hello again , world")
     assert twins.is_tree(sentence.heads) and sorted(sentence.deprels) == [*["dep"] * 3, "root"]
 
@@ -133,7 +136,9 @@ def test_one_untagged_word_is_enough_to_train_on(tmp_path):
 def test_a_column_that_one_file_lacks_is_masked(tmp_path):
     lacking = write(tmp_path / "b", 3 * conllu_of(sample_without("xpos", "feats", "lemmas")))
     settings = QUICK | {"structured.max_epochs": 0, "pretraining.max_epochs": 1}
-    model = parser.train([SAMPLE, lacking], tmp_path / "m", dev=SAMPLE, settings=settings)
+    model = parser.train(
+        [SAMPLE, lacking], tmp_path / "m", dev=SAMPLE, preset="weiss", settings=settings
+    )
     assert min(model.info["dev_scores"][name] for name in ("XPOS", "UFeats", "Lemmas")) > 95
 
 
@@ -149,7 +154,7 @@ def test_a_script_without_spaces_and_words_with_spaces_are_learned(tmp_path):
     assert any(" " in form for sentence in sentences for form in sentence.forms)
     path = write(tmp_path / "unspaced.conllu", conllu_of(sentences))
     settings = QUICK | {"structured.max_epochs": 0, "pretraining.max_epochs": 1}
-    model = parser.train(path, tmp_path / "m", dev=path, settings=settings)
+    model = parser.train(path, tmp_path / "m", dev=path, preset="weiss", settings=settings)
     parsed = model.parse("".join(sentence.text for sentence in sentences))
     assert parser.evaluate(path, parsed)["Words"] > 90
     assert any(" " in form for sentence in parsed for form in sentence.forms)

@@ -44,7 +44,7 @@ def random_walks(system, twin, count=60):
         assert twins.is_tree(state.tree()[0])
     seen = jax.device_get(jax.jit(functools.partial(follow, system, inventory))(lengths, actions))
     for row, step, state in states:
-        yield state, *jax.tree.map(lambda array, at=(row, step): array[at].tolist(), seen)
+        yield state, *jax.tree.map(lambda array, at=(row, step): array[at].tolist(), seen[:2])
 
 
 def label_id(label):
@@ -77,7 +77,7 @@ def test_the_oracle_rebuilds_every_projective_tree(system, twin):
         assert state.tree() == tree
 
     lengths = jnp.array([len(heads) for heads in trees])
-    features, _ = follow(system, inventory, lengths, gold)
+    features, *_ = follow(system, inventory, lengths, gold)
     fingerprints = np.concatenate(
         [np.reshape(leaf, (*gold.shape, -1)) for leaf in jax.tree.leaves(features)], axis=-1
     )
@@ -129,7 +129,7 @@ def test_arc_eager_features_equal_the_twins():
 
 
 def test_a_window_of_three_gives_chen_and_mannings_eighteen_positions():
-    assert ArcStandard(window=3).num_positions == 18
+    assert ArcStandard(stack_tokens=3, buffer_tokens=3).num_positions == 18
 
 
 def test_an_inventory_has_every_kind_even_if_the_treebank_lacks_one():

@@ -1,0 +1,90 @@
+import shutil
+
+import pytest
+
+import parser
+from parser.corpus.spacing import running_text
+from parser.training.presets import DEFAULT_PRESET, configure
+from tests.helpers import SAMPLE, TINY, assert_valid, conllu_of, row, write
+
+SMALL = {
+    **{name: value for name, value in TINY.items() if name.startswith("tokenizer")},
+    **{f"encoder.{part}_size": 24 for part in ("embedding", "hidden", "output")},
+    **{"encoder.recurrent_layers": 1, "encoder.dropout": 0.05, "network.hidden_sizes": 32},
+    **{"pretraining.batch_size": 256, "pretraining.learning_rate": 0.02},
+    **{"pretraining.max_epochs": 6, "pretraining.word_dropout": 0.2},
+    **{"structured.beam_size": 4, "structured.batch_size": 8, "structured.max_epochs": 1},
+}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("accurate")
+    parser.train(SAMPLE, folder, dev=SAMPLE, settings=SMALL)
+    return folder
+
+
+def test_the_default_preset_learns_everything_without_jackknifing_and_exports(
+    run, arcbeam, tmp_path
+):
+    model = parser.load(run)
+    assert model.info["preset"] == DEFAULT_PRESET == "accurate"
+    assert list(model.info["stages"]) == ["tokenizer", "pretraining", "global"]
+    parsed = model.parse(running_text(parser.read(SAMPLE)))
+    assert_valid(conllu_of(parsed))
+    scores = parser.evaluate(SAMPLE, parsed)
+    assert min(scores[name] for name in ("Words", "AllTags", "Lemmas", "LAS")) > 90
+    shutil.copytree(run / "checkpoints", tmp_path / "run" / "checkpoints")
+    assert arcbeam("export", "--model=run", "--output=copy").code == 0
+    weights = {(f / "weights.safetensors").read_bytes() for f in (run, tmp_path / "copy")}
+    assert len(weights) == 1
+
+
+def test_a_continued_model_learns_new_words_and_labels_and_keeps_the_old(tmp_path):
+    words = [("Zorbs", 2, "agent", "ALIEN"), ("blick", 0, "root", "VERB")]
+    rows = (row(n, form, *arc, upos=tag) for n, (form, *arc, tag) in enumerate(words, 1))
+    path = write(tmp_path / "new.conllu", 20 * f"# text = Zorbs blick\n{''.join(rows)}\n")
+    settings = {"pretraining.max_epochs": 4, "tokenizer.max_epochs": 1, "pretraining.passes": 10}
+    settings |= {"pretraining.learning_rate": 0.002, "pretraining.batch_size": 128}
+    model = parser.train(path, tmp_path / "m", dev=path, init_from="en_fast", settings=settings)
+    assert model.info["preset"] == "fast" and model.info["dev_scores"]["LAS"] == 100
+    (sentence,) = parser.load(tmp_path / "m").parse("Zorbs blick")
+    assert (sentence.upos[0], sentence.deprels[0]) == ("ALIEN", "agent")
+    scores = parser.evaluate(SAMPLE, model.parse(running_text(parser.read(SAMPLE))))
+    assert min(scores["Words"], scores["Lemmas"]) > 90 and scores["LAS"] > 60
+    with pytest.raises(parser.ArcbeamError, match="another --init_from"):
+        parser.train(path, tmp_path / "m", dev=path, preset="fast", settings=settings)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"preset": "weiss"}, "drop --preset=weiss"),
+        ({"settings": {"encoder.hidden_size": 7}}, "encoder.hidden_size cannot change"),
+        ({"init_from": "nowhere"}, "no such model folder"),
+    ],
+)
+def test_what_cannot_be_continued_is_refused(tmp_path, options, message):
+    with pytest.raises(parser.ArcbeamError, match=message):
+        parser.train(SAMPLE, tmp_path, **{"init_from": "en_fast"} | options)
+
+
+def test_an_encoder_needs_no_tags_and_can_end_with_the_perceptron(tmp_path):
+    path = write(
+        tmp_path / "bare.conllu", row(1, "Hello", 0, "root") + row(2, "you", 1, "vocative")
+    )
+    settings = SMALL | {"structured.method": "perceptron", "encoder.recurrent_layers": 0}
+    model = parser.train(path, tmp_path / "m", settings=settings)
+    assert list(model.info["stages"]) == ["pretraining", "perceptron"]
+    (sentence,) = model.parse("Hello you")
+    assert (sentence.upos, sentence.deprels) == (["_", "_"], ["root", "vocative"])
+
+
+def test_the_defaults_follow_the_size_of_the_treebank_and_settings_overrule_them():
+    small, usual, large = (configure("accurate", num_words=n) for n in (20_000, 204_000, 2_000_000))
+    assert usual == configure("accurate")
+    assert small.pretraining.passes > usual.pretraining.passes == large.pretraining.passes
+    assert small.encoder.dropout > usual.encoder.dropout
+    assert large.pretraining.max_epochs < usual.pretraining.max_epochs
+    assert configure("accurate", {"pretraining.passes": 1}, num_words=100).pretraining.passes == 1
+    assert configure("weiss", num_words=100) == configure("weiss")
