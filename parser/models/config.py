@@ -38,11 +38,11 @@ class EncoderConfig:
     """The contextual encoder: embeddings, convolutions, then bidirectional LSTMs."""
 
     embedding_size: int = bounded(96, 1)
-    hidden_size: int = bounded(128, 1)  # of one direction
+    hidden_size: int = bounded(96, 1)  # of one direction
     convolutions: int = bounded(0, 0)
     recurrent_layers: int = bounded(3, 0)
-    output_size: int = bounded(128, 1)
-    dropout: float = bounded(0.25, 0, 0.99)
+    output_size: int = bounded(96, 1)
+    dropout: float = bounded(0.2, 0, 0.99)
     feature_dropout: float = bounded(0.15, 0, 0.99)
     head_loss: float = bounded(1.0, 0)
 

@@ -23,14 +23,14 @@ ARCHITECTURE = (
 _ENCODER = {
     "parser": "encoder",
     "network.label_size": 16,
-    "network.hidden_sizes": (256,),
+    "network.hidden_sizes": (192,),
     "network.stack_tokens": 3,
     "network.buffer_tokens": 1,
     "network.descendant_tokens": 2,
     "network.descendant_labels": 2,
     "pretraining.optimizer": "adam",
     "pretraining.batch_size": 2048,
-    "pretraining.learning_rate": 0.004,
+    "pretraining.learning_rate": 0.005,
     "pretraining.l2": 0.0,
     "pretraining.weight_decay": 0.05,
     "pretraining.word_dropout": 2.0,
@@ -42,7 +42,7 @@ _ENCODER = {
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "accurate": _ENCODER | {"pretraining.max_epochs": 26, "structured.max_epochs": 3},
+    "accurate": _ENCODER | {"pretraining.max_epochs": 24, "structured.max_epochs": 2},
     "fast": {
         **_ENCODER,
         "encoder.embedding_size": 48,
@@ -53,7 +53,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "network.hidden_sizes": (128,),
         "network.dropout": 0.1,
         "pretraining.learning_rate": 0.008,
-        "pretraining.max_epochs": 24,
+        "pretraining.max_epochs": 14,
         "structured.beam_size": 1,
         "structured.max_epochs": 0,
     },
