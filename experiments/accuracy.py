@@ -73,11 +73,16 @@ def main(_: list[str]) -> None:
         **score(model, folder, "test", variants),
         **{"stages": stages, "settings": document["config"]},
     }
+    if INIT_FROM.value:
+        base = parser.load(INIT_FROM.value)
+        before = score(base, folder / "before", "test", {})["test, gold words"]
+        result |= {"init_from": Path(INIT_FROM.value).name, "test, before continuing": before}
     common.save_result(name, result)
 
 
 def score(model: parser.Model, folder: Path, split: str, variants: dict) -> dict[str, Any]:
     """Leaves the gold file and each parse in `folder`, for the experiments that compare models."""
+    folder.mkdir(exist_ok=True)
     gold = list(parser.read(common.split_file(TREEBANK.value, split)))
     gold_file = common.write_conllu(gold, folder / f"{split}.gold.conllu")
     words = list(map(common.words_only, gold))
