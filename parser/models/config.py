@@ -42,8 +42,9 @@ class EncoderConfig:
     convolutions: int = bounded(0, 0)
     recurrent_layers: int = bounded(3, 0)
     output_size: int = bounded(96, 1)
-    dropout: float = bounded(0.2, 0, 0.99)
-    feature_dropout: float = bounded(0.15, 0, 0.99)
+    dropout: float = bounded(0.3, 0, 0.99)
+    feature_dropout: float = bounded(0.2, 0, 0.99)
+    token_dropout: float = bounded(0.04, 0, 0.99)
     head_loss: float = bounded(1.0, 0)
 
 

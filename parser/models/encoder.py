@@ -47,6 +47,7 @@ class ContextualEncoder(nn.Module):
         table = self.param("embedding", nn.initializers.normal(0.02), shape)
         present = (features >= NUM_SPECIALS).astype(table.dtype)
         present = dropout(self, present, config.feature_dropout)
+        present *= dropout(self, jnp.ones_like(present[..., :1]), config.token_dropout)
         hidden = (take(table, features) * present[..., None]).sum(axis=-2)
         for layer in range(config.convolutions):
             inputs, dilation = prepared(hidden), DILATIONS[layer % len(DILATIONS)]

@@ -32,7 +32,7 @@ _ENCODER = {
     "pretraining.batch_size": 2048,
     "pretraining.learning_rate": 0.005,
     "pretraining.l2": 0.0,
-    "pretraining.weight_decay": 0.05,
+    "pretraining.weight_decay": 0.15,
     "pretraining.word_dropout": 2.0,
     "pretraining.patience": 10,
     "structured.method": "global",
@@ -42,7 +42,7 @@ _ENCODER = {
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "accurate": _ENCODER | {"pretraining.max_epochs": 24, "structured.max_epochs": 2},
+    "accurate": _ENCODER | {"pretraining.max_epochs": 26, "structured.max_epochs": 2},
     "fast": {
         **_ENCODER,
         "encoder.embedding_size": 48,
@@ -50,6 +50,9 @@ PRESETS: dict[str, dict[str, Any]] = {
         "encoder.recurrent_layers": 2,
         "encoder.output_size": 64,
         "encoder.dropout": 0.12,
+        "encoder.feature_dropout": 0.15,
+        "encoder.token_dropout": 0.0,
+        "pretraining.weight_decay": 0.08,
         "network.hidden_sizes": (128,),
         "network.dropout": 0.1,
         "pretraining.learning_rate": 0.008,
@@ -132,7 +135,7 @@ def _for_size(config: Config, num_words: int) -> dict[str, Any]:
         "pretraining.passes": passes,
         "pretraining.batch_size": max(pretraining.batch_size // min(passes, 2), MIN_BATCH_SIZE),
         "pretraining.max_epochs": max(epochs, MIN_EPOCHS),
-        "encoder.dropout": round(config.encoder.dropout + 0.04 * (min(passes, 4) - 1), 2),
+        "encoder.dropout": round(config.encoder.dropout + 0.03 * (min(passes, 4) - 1), 2),
     }
 
 
