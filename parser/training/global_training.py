@@ -44,9 +44,9 @@ class Decisions(NamedTuple):
 
 
 def weighted_decisions(
-    trellis: Trellis, gold: Int[Array, "rows steps"], is_sentence: Array, count: int
+    trellis: Trellis, gold: Int[Array, "rows steps"], is_sentence: Array
 ) -> tuple[Float[Array, ""], Decisions]:
-    """The summed loss, and the `count` decisions that weigh most in its gradient.
+    """The summed loss, and every decision with its weight in the gradient.
 
     A history weighs its probability, and gold's one less. Before the fork these cancel.
     """
@@ -72,8 +72,20 @@ def weighted_decisions(
         jnp.append(trellis.actions, actions),
         jnp.append(through, weights),
     )
-    _, chosen = jax.lax.top_k(jnp.abs(every.weights), min(count, len(every.weights)))
-    return -(log_p[:, 0] * is_sentence).sum(), Decisions(*(take(part, chosen) for part in every))
+    return -(log_p[:, 0] * is_sentence).sum(), every
+
+
+def sample(decisions: Decisions, count: int, key: Array) -> Decisions:
+    """At most `count`, reweighted so that each keeps its weight on average: priority sampling.
+
+    Keeping the heaviest instead would drop mostly rivals' steps, and that bias ruins the beam.
+    """
+    if count >= len(decisions.weights):
+        return decisions
+    draws = 1 - jax.random.uniform(key, decisions.weights.shape)
+    priorities, chosen = jax.lax.top_k(jnp.abs(decisions.weights) / draws, count + 1)
+    links, actions, weights = (take(part, chosen[:-1]) for part in decisions)
+    return Decisions(links, actions, jnp.sign(weights) * jnp.maximum(abs(weights), priorities[-1]))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,14 +93,14 @@ class BeamLoss:
     """Both losses are sums over a batch. `key` gives each sentence its dropout mask."""
 
     parser: TransitionParser
-    decisions_per_word: int = 1  # of a full batch; those left out weigh next to nothing
+    decisions_per_word: int = 3  # of a full batch: how many are rescored
 
     @property
     def scorer(self) -> NetworkScorer:
         assert isinstance(self.parser.scorer, NetworkScorer)
         return self.parser.scorer
 
-    def global_loss(self, params: dict, batch: TokenBatch, gold: Array, key: Array | None) -> Array:
+    def global_loss(self, params: dict, batch: TokenBatch, gold: Array, key: Array) -> Array:
         system, inventory, scorer = self.parser.system, self.parser.inventory, self.scorer
         beam_size = self.parser.config.structured.beam_size
         frozen, frozen_batch = jax.lax.stop_gradient((params, batch))
@@ -101,9 +113,8 @@ class BeamLoss:
             gold_actions=gold,
         )
         count = self.decisions_per_word * len(gold) * batch.capacity
-        loss, (links, actions, weights) = weighted_decisions(
-            trellis, gold, batch.lengths > 0, count
-        )
+        loss, decisions = weighted_decisions(trellis, gold, batch.lengths > 0)
+        links, actions, weights = sample(decisions, count, key)
         lookup, is_used = make_lookup(system, trellis.states), weights != 0
         states = jax.vmap(lookup)(links)
         features = jax.vmap(lambda state: system.features(state, lookup))(states)
@@ -115,7 +126,7 @@ class BeamLoss:
         weighted = (weights * jnp.where(is_used, scores, 0)).sum()
         return loss + weighted - jax.lax.stop_gradient(weighted)
 
-    def local_loss(self, params: dict, batch: TokenBatch, gold: Array, key: Array | None) -> Array:
+    def local_loss(self, params: dict, batch: TokenBatch, gold: Array, key: Array) -> Array:
         """That of pretraining, which keeps the softmax good for greedy parsing."""
         inventory = self.parser.inventory
         path = follow(self.parser.system, inventory, batch.lengths, gold)

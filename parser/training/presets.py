@@ -38,11 +38,12 @@ _ENCODER = {
     "structured.method": "global",
     "structured.phi": ("hidden",),
     "structured.batch_size": 32,
+    "structured.learning_rate": 0.0005,
     "structured.word_dropout": 2.0,
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "accurate": _ENCODER | {"pretraining.max_epochs": 26, "structured.max_epochs": 2},
+    "accurate": _ENCODER | {"pretraining.max_epochs": 26, "structured.max_epochs": 3},
     "fast": {
         **_ENCODER,
         "encoder.embedding_size": 48,
@@ -88,7 +89,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "min_word_count": 1,
         "structured.beam_size": 32,
         "structured.batch_size": 4,
-        "structured.max_epochs": 20,
+        "structured.max_epochs": 30,
         "linear.hash_bits": 24,
     },
     "mst": {

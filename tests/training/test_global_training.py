@@ -2,7 +2,7 @@ import jax
 import numpy as np
 import pytest
 
-from parser.training.global_training import BeamLoss
+from parser.training.global_training import BeamLoss, Decisions, sample
 from tests import small, twins
 
 LENGTHS = [1, 2, 2, 3, 3, 4, 6]
@@ -42,13 +42,13 @@ def twin_loss(parser, sentences, histories):
 
 
 def test_the_loss_and_its_gradient_equal_those_of_whole_histories():
-    settings = {"structured.method": "global", "structured.beam_size": 3}
+    settings = {"structured.method": "global", "structured.beam_size": 3, "network.dropout": 0}
     parser, rng = small.make_parser("weiss", **settings), np.random.default_rng(1)
     sentences, batch = small.make_batch(rng, LENGTHS)
     gold = small.gold_actions(parser, rng, LENGTHS)
-    beam_loss = BeamLoss(parser, decisions_per_word=8)
+    beam_loss = BeamLoss(parser, decisions_per_word=5)
     loss, gradient = jax.jit(jax.value_and_grad(beam_loss.global_loss))(
-        parser.weights, batch, gold, None
+        parser.weights, batch, gold, jax.random.key(0)
     )
 
     parser.weights = weights = jax.tree.map(lambda a: np.array(a, float), parser.weights)
@@ -65,3 +65,12 @@ def test_the_loss_and_its_gradient_equal_those_of_whole_histories():
             ends.append(twin_loss(parser, sentences, histories))
         slope = sum(jax.tree.leaves(jax.tree.map(np.vdot, gradient[part], direction)))
         assert slope == pytest.approx((ends[1] - ends[0]) / 2e-6, rel=2e-3)
+
+
+def test_sampled_decisions_keep_their_weights_on_average():
+    weights = np.array([-1, 0.6, 0.1, 0.1, -0.05, 0.02, 0, 0], np.float32)
+    decisions = Decisions(np.arange(8), np.arange(8), weights)
+    keys = jax.random.split(jax.random.key(0), 40_000)
+    links, _, sampled = jax.jit(jax.vmap(lambda key: sample(decisions, 3, key)))(keys)
+    means = np.bincount(links.ravel(), sampled.ravel(), 8) / len(keys)
+    np.testing.assert_allclose(means, weights, atol=0.01)
