@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from parser.models import hashing, mcdonald, zhang_nivre
-from parser.models.tokens import SPECIAL_TOKENS
+from parser.models.tokens import special_tokens
 from parser.search.beam import follow
 from tests import small, twins
 
@@ -19,7 +19,7 @@ def assert_same_partition(values, hashes):
 def test_mcdonalds_hashed_features_equal_their_spelled_out_twins():
     parser, length = small.make_parser("mst"), 13
     tokens = small.random_tokens(np.random.default_rng(0), length)
-    rows = np.concatenate([SPECIAL_TOKENS, tokens]).tolist()
+    rows = np.concatenate([special_tokens(tokens), tokens]).tolist()
     sides = parser.scorer.sides(jnp.array(rows))
     arcs = [(h, d) for h in range(length + 1) for d in range(1, length + 1) if h != d]
     hashes, present = jax.device_get(parser.scorer.features(sides, *jnp.array(arcs).T))
