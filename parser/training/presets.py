@@ -20,6 +20,10 @@ ARCHITECTURE = (
     *("activation", "_tokens", "_labels"),
 )
 
+# At its full rates, a model that continues on little data loses more than it learns.
+CONTINUED_RATES = ("tokenizer.learning_rate", "tagger.learning_rate", "pretraining.learning_rate")
+CONTINUED_RATE_DIVISOR = 5
+
 _ENCODER = {
     "parser": "encoder",
     "network.label_size": 16,
@@ -143,7 +147,7 @@ def _for_size(config: Config, num_words: int) -> dict[str, Any]:
 def inherited_settings(
     base: Config, base_preset: str, preset: str, settings: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """For continuing a model: its architecture, which `settings` may not change, and those."""
+    """For continuing a model: gentler defaults, then `settings`, then its fixed architecture."""
     if not base.is_neural:
         raise ArcbeamError(f"--init_from needs a neural model, and this is a {base_preset} model")
     if preset != base_preset:
@@ -157,4 +161,7 @@ def inherited_settings(
     for name, value in fixed.items():
         if wanted[name] != value:
             raise ArcbeamError(f"{name} cannot change: the model of --init_from has {value}")
-    return {**settings, **fixed}
+    defaults = configure(preset).settings()
+    gentler = {name: defaults[name] / CONTINUED_RATE_DIVISOR for name in CONTINUED_RATES}
+    # Decay would shrink the embedding of every word that the new data lacks.
+    return {**gentler, "pretraining.weight_decay": 0.0, **settings, **fixed}

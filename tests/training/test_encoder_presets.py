@@ -4,7 +4,7 @@ import pytest
 
 import parser
 from parser.corpus.spacing import running_text
-from parser.training.presets import DEFAULT_PRESET, configure
+from parser.training.presets import DEFAULT_PRESET, configure, inherited_settings
 from tests.helpers import SAMPLE, TINY, assert_valid, conllu_of, row, write
 
 SMALL = {
@@ -43,14 +43,16 @@ def test_the_default_preset_learns_everything_without_jackknifing_and_exports(
 def test_a_continued_model_learns_new_words_and_labels_and_keeps_the_old(tmp_path):
     words = [("Zorbs", 2, "agent", "ALIEN"), ("blick", 0, "root", "VERB")]
     rows = (row(n, form, *arc, upos=tag) for n, (form, *arc, tag) in enumerate(words, 1))
-    path = write(tmp_path / "new.conllu", 20 * f"# text = Zorbs blick\n{''.join(rows)}\n")
+    old = list(parser.read(SAMPLE))
+    new = 20 * f"# text = Zorbs blick\n{''.join(rows)}\n"
+    path = write(tmp_path / "new.conllu", new + conllu_of(old[:3]))
     settings = {"pretraining.max_epochs": 4, "tokenizer.max_epochs": 1, "pretraining.passes": 10}
-    settings |= {"pretraining.learning_rate": 0.002, "pretraining.batch_size": 128}
+    settings |= {"pretraining.batch_size": 128}
     model = parser.train(path, tmp_path / "m", dev=path, init_from="en_fast", settings=settings)
     assert model.info["preset"] == "fast" and model.info["dev_scores"]["LAS"] == 100
     (sentence,) = parser.load(tmp_path / "m").parse("Zorbs blick")
     assert (sentence.upos[0], sentence.deprels[0]) == ("ALIEN", "agent")
-    scores = parser.evaluate(SAMPLE, model.parse(running_text(parser.read(SAMPLE))))
+    scores = parser.evaluate(old[3:], model.parse(running_text(old[3:])))
     assert min(scores["Words"], scores["Lemmas"]) > 90 and scores["LAS"] > 60
     with pytest.raises(parser.ArcbeamError, match="another --init_from"):
         parser.train(path, tmp_path / "m", dev=path, preset="fast", settings=settings)
@@ -67,6 +69,14 @@ def test_a_continued_model_learns_new_words_and_labels_and_keeps_the_old(tmp_pat
 def test_what_cannot_be_continued_is_refused(tmp_path, options, message):
     with pytest.raises(parser.ArcbeamError, match=message):
         parser.train(SAMPLE, tmp_path, **{"init_from": "en_fast"} | options)
+
+
+def test_continuing_is_gentler_unless_settings_say_otherwise():
+    base = configure("accurate", {"encoder.hidden_size": 7})
+    wanted = inherited_settings(base, "accurate", "accurate", {"tokenizer.learning_rate": 0.5})
+    config = configure("accurate", wanted)
+    assert (config.pretraining.learning_rate, config.pretraining.weight_decay) == (0.001, 0)
+    assert (config.tokenizer.learning_rate, config.encoder.hidden_size) == (0.5, 7)
 
 
 def test_an_encoder_needs_no_tags_and_can_end_with_the_perceptron(tmp_path):
