@@ -34,9 +34,12 @@ def test_derivations_that_lower_to_one_tree_count_once(en):
 def test_score_takes_any_tree_and_nothing_else(en):
     (best,) = en.parse([WORDS])
     crossing, unknown = best.copy(), best.copy()
-    crossing.heads[0], unknown.deprels[0] = 4, "no_such_label"
+    crossing.heads[6], crossing.deprels[6], unknown.deprels[0] = 1, "nmod", "no_such_label"
     scores = en.score([best, crossing.to_tokenlist(), unknown])
     assert scores[0] > scores[1] > scores[2] == -np.inf
+    unlearned = best.copy()
+    unlearned.heads[0] = 4  # a subject under the object, which lifting moves back to the verb
+    assert en.score(unlearned) == pytest.approx(scores[:1])
     with pytest.raises(parser.ArcbeamError, match="HEAD is missing"):
         en.score([WORDS])
 

@@ -73,7 +73,7 @@ def test_the_same_loop_learns_zhang_and_nivres_features():
     gold = small.gold_actions(parser, rng, LENGTHS)
     rule = early_update(parser.system, parser.inventory, parser.scorer, 4)
     weights = learn(parser, rule, batch, gold)
-    heads, _ = parser._decode(weights, batch, parser.choose_search(beam_size=4))
+    heads, _ = parser._decode(weights, batch, parser.choose_search(beam_size=4), None)
     for length, found, derivation in zip(LENGTHS, heads.tolist(), gold):
         state = twins.Eager.start(length)
         for action in derivation[: 2 * length]:
@@ -92,7 +92,7 @@ def test_the_tree_update_learns_crossing_arcs_and_their_labels():
     for row, (heads, names) in enumerate(zip(trees, labels)):
         gold[row, : len(heads)] = list(zip(heads, map(parser.labels.entries.index, names)))
     weights = learn(parser, tree_update(parser), batch, gold.reshape(len(gold), -1))
-    heads, label_ids = jax.device_get(parser._decode(weights, batch, parser.choose_search()))
+    heads, label_ids = jax.device_get(parser._decode(weights, batch, parser.choose_search(), None))
     for row, length in enumerate(LENGTHS):
         assert heads[row, :length].tolist() == trees[row]
         assert label_ids[row, :length].tolist() == list(parser.labels.ids(labels[row]))
