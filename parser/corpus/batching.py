@@ -130,6 +130,15 @@ def pack(offsets: np.ndarray, lengths: np.ndarray, capacity: int) -> Packed:
     return Packed(words.reshape(-1, capacity), segments.reshape(-1, capacity))
 
 
+def pack_by_capacity(lengths: np.ndarray, smallest: int, order: np.ndarray) -> Iterator[Packed]:
+    """Packs the sentences in `order` into rows of `smallest`, or of 4, 16 ... times that."""
+    capacities = np.array([capacity_for(n, smallest, 4) for n in lengths.tolist()])
+    offsets = offsets_of(lengths)
+    for capacity in np.unique(capacities).tolist():
+        group = order[capacities[order] == capacity]
+        yield pack(offsets[group], lengths[group], capacity)
+
+
 def packed_batches(packed: Packed, rows: int) -> Iterator[Packed]:
     """`rows` rows at a time, the last batch padded."""
     for start in range(0, len(packed.words), rows):

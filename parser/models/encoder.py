@@ -16,7 +16,7 @@ from parser.models.labeler import (
     Segments,
     TaggerNetwork,
     cross_entropy,
-    neighbour,
+    with_neighbours,
 )
 from parser.models.lstm import BiLSTM
 from parser.transitions.system import take
@@ -51,8 +51,7 @@ class ContextualEncoder(nn.Module):
         hidden = (take(table, features) * present[..., None]).sum(axis=-2)
         for layer in range(config.convolutions):
             inputs, dilation = prepared(hidden), DILATIONS[layer % len(DILATIONS)]
-            window = [neighbour(inputs, segments, offset) for offset in (-dilation, dilation)]
-            update = nn.Dense(width)(jnp.concatenate([inputs, *window], axis=-1))
+            update = nn.Dense(width)(with_neighbours(inputs, segments, dilation))
             hidden = residual(hidden, nn.relu(update))
         hidden = hidden.swapaxes(0, 1)
         for _ in range(config.recurrent_layers):

@@ -37,14 +37,19 @@ class ConvolutionalEncoder(nn.Module):
         embedded = (take(table, features) * (features >= NUM_SPECIALS)[..., None]).sum(axis=-2)
         hidden = nn.Dense(config.hidden_size)(dropout(self, embedded, config.dropout))
         for dilation in config.dilations:
-            window = [neighbour(hidden, segments, offset) for offset in (-dilation, dilation)]
             layer = nn.Dense(config.hidden_size, bias_init=nn.initializers.constant(0.01))
-            update = nn.relu(layer(jnp.concatenate([hidden, *window], axis=-1)))
+            update = nn.relu(layer(with_neighbours(hidden, segments, dilation)))
             hidden = hidden + dropout(self, update, config.dropout)
         return dropout(self, hidden, config.dropout)
 
 
-def neighbour(values: Array, segments: Segments, offset: int) -> Array:
+def with_neighbours(values: Array, segments: Segments, dilation: int) -> Array:
+    """A convolution's input: each position beside those `dilation` away in its segment."""
+    window = [_neighbour(values, segments, offset) for offset in (-dilation, dilation)]
+    return jnp.concatenate([values, *window], axis=-1)
+
+
+def _neighbour(values: Array, segments: Segments, offset: int) -> Array:
     def shifted(array: Array, fill: float) -> Array:
         padding = [(0, 0, 0), (-offset, offset, 0)] + [(0, 0, 0)] * (array.ndim - 2)
         return jax.lax.pad(array, jnp.asarray(fill, array.dtype), padding)
@@ -53,8 +58,9 @@ def neighbour(values: Array, segments: Segments, offset: int) -> Array:
 
 
 def cross_entropy(logits: Float[Array, "*shape classes"], gold: Int[Array, "*shape"]) -> Array:
-    """Summed over the positions whose gold class is not NO_TAG."""
-    return -(jax.nn.log_softmax(logits) * jax.nn.one_hot(gold, logits.shape[-1])).sum()
+    """Summed over the positions whose gold class is not NO_TAG. Other logits may be -inf."""
+    is_gold = gold[..., None] == np.arange(logits.shape[-1])
+    return -jnp.where(is_gold, jax.nn.log_softmax(logits), 0).sum()
 
 
 class BoundaryNetwork(nn.Module):

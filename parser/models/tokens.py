@@ -31,7 +31,6 @@ class TokenIds(NamedTuple):
     feats: Any
 
 
-NUM_COLUMNS = len(TokenIds._fields)
 SPECIALS = vocabulary.NULL, vocabulary.ROOT
 
 

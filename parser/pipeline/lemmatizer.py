@@ -6,6 +6,7 @@ import difflib
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from parser.corpus.sentence import EMPTY
@@ -155,9 +156,8 @@ class Lemmatizer:
         form = _plain(entry[0])
         if len(form) <= MAX_FEATURE_CHARS:
             keys = contexts((form, entry[1], entry[2], entry[3]))
-            rules = [self.table.get(key, NO_RULE) for key in keys]
-            rules[NUM_LEXICAL_CONTEXTS:NUM_LEXICAL_CONTEXTS] = entry[4:]
-            for rule in rules:
+            rules = (self.table.get(key, NO_RULE) for key in keys)
+            for rule in chain(islice(rules, NUM_LEXICAL_CONTEXTS), entry[4:], rules):
                 if rule != NO_RULE and (lemma := self.rules[rule].apply(form)):
                     return unicodedata.normalize("NFC", lemma)
         return form

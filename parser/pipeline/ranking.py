@@ -48,7 +48,7 @@ def replay(
     trees: Sequence[Tree],
 ) -> Steps:
     """The steps of the trees' derivations, end to end. One that the model lacks scores -inf."""
-    numbers = {action: number for number, action in enumerate(parser.inventory.actions)}
+    numbers = parser.inventory.numbers
     stand_ins = {action.kind: number for action, number in numbers.items()}
 
     def number_of(action: Action) -> tuple[int, bool]:

@@ -72,12 +72,9 @@ class _Tagging:
 
 
 def _batches(lengths: np.ndarray) -> Iterator[batching.Packed]:
-    capacities = np.array([batching.capacity_for(n, ROW_WORDS, 4) for n in lengths.tolist()])
-    offsets = batching.offsets_of(lengths)
-    for capacity in np.unique(capacities).tolist():
-        group = capacities == capacity
-        packed = batching.pack(offsets[group], lengths[group], capacity)
-        rows = 1 if len(packed.words) == 1 else max(1, BATCH_WORDS // capacity)
+    for packed in batching.pack_by_capacity(lengths, ROW_WORDS, np.arange(len(lengths))):
+        num_rows, capacity = packed.words.shape
+        rows = 1 if num_rows == 1 else max(1, BATCH_WORDS // capacity)
         yield from batching.packed_batches(packed, rows)
 
 

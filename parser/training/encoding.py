@@ -5,12 +5,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
 from parser.corpus import batching
-from parser.models.labeler import NO_TAG
+from parser.models.labeler import NO_TAG, cross_entropy
 from parser.models.scorers import NetworkScorer
 from parser.models.tokens import SPECIALS, special_tokens
 from parser.pipeline.components import Components
@@ -31,8 +30,7 @@ def encoder_stage(
     assert isinstance(parser, TransitionParser) and isinstance(parser.scorer, NetworkScorer)
     network, lengths = parser.scorer.network, examples.lengths
     batch_words = math.ceil(config.batch_size / 2)  # a word takes two decisions
-    capacities = np.array([batching.capacity_for(n, ROW_WORDS, 4) for n in lengths.tolist()])
-    offsets, decisions = batching.offsets_of(lengths), _Decisions(parser, examples)
+    decisions = _Decisions(parser, examples)
 
     def loss(variables: Any, inputs: tuple, gold: tuple, rngs: Any) -> Any:
         params, (tokens, labels, kinds, actions) = variables["params"], gold
@@ -45,14 +43,12 @@ def encoder_stage(
         activations: Any = network.apply(
             {"params": params["network"]}, take(table, tokens), labels, legal, rngs=rngs
         )
-        return encoded[1] - log_likelihood(activations.logits, actions) / len(vectors)
+        return encoded[1] + cross_entropy(activations.logits, actions) / len(vectors)
 
     def packed(rng: np.random.Generator) -> list[batching.Packed]:
-        order, batches = rng.permutation(len(lengths)), list[batching.Packed]()
-        for capacity in np.unique(capacities).tolist():
-            group = order[capacities[order] == capacity]
-            rows = batching.pack(offsets[group], lengths[group], capacity)
-            batches += batching.packed_batches(rows, math.ceil(batch_words / capacity))
+        batches: list[batching.Packed] = []
+        for rows in batching.pack_by_capacity(lengths, ROW_WORDS, rng.permutation(len(lengths))):
+            batches += batching.packed_batches(rows, math.ceil(batch_words / rows.words.shape[1]))
         return [batches[number] for number in rng.permutation(len(batches))]
 
     def one_pass(rng: np.random.Generator) -> list[LazyBatch]:
@@ -78,12 +74,6 @@ def encoder_stage(
         max_epochs=config.max_epochs,
         patience=config.patience,
     )
-
-
-def log_likelihood(logits: Any, actions: Any) -> Any:
-    """Summed over the decisions whose action is not NO_TAG."""
-    is_gold = actions[:, None] == np.arange(logits.shape[-1])
-    return jnp.where(is_gold, jax.nn.log_softmax(logits), 0).sum()
 
 
 class _Decisions:

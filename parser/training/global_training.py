@@ -18,7 +18,7 @@ from jaxtyping import Array, Float, Int
 
 from parser.corpus import batching
 from parser.corpus.limits import MAX_SENTENCE_WORDS
-from parser.models.labeler import NO_TAG
+from parser.models.labeler import NO_TAG, cross_entropy
 from parser.models.network import Activations, activate
 from parser.models.scorers import NetworkScorer, structured_scorer
 from parser.models.tokens import TokenBatch, split_to_fit, token_batch, vector_batch
@@ -27,7 +27,6 @@ from parser.pipeline.transition_parser import TransitionParser
 from parser.search.beam import Trellis, beam_search, follow, make_lookup
 from parser.training import optimizers
 from parser.training.backprop import GradientLearner, drop_rare, dropout_seed
-from parser.training.encoding import log_likelihood
 from parser.training.examples import EncoderExamples, Examples
 from parser.training.loop import LazyBatch, Stage
 from parser.transitions.system import take
@@ -135,7 +134,7 @@ class BeamLoss:
         legal = inventory.mask(kinds) | ~is_step[:, None]
         rows = jnp.arange(gold.size) // gold.shape[1]
         logits = self._activations(params, batch, rows, features, legal, key).logits
-        return -log_likelihood(logits, jnp.where(is_step, gold.ravel(), NO_TAG))
+        return cross_entropy(logits, jnp.where(is_step, gold.ravel(), NO_TAG))
 
     def _activations(
         self, params: dict, batch: TokenBatch, rows: Array, features: Any, legal: Array, key: Any

@@ -103,7 +103,7 @@ def calibrate(components: Components, dev: Sequence[Sentence]) -> Calibration | 
 
 def _targets(parser: Parser, trees: Sequence[Tree]) -> np.ndarray:
     if isinstance(parser, TransitionParser):
-        numbers = {action: number for number, action in enumerate(parser.inventory.actions)}
+        numbers = parser.inventory.numbers
         actions = (numbers[action] for tree in trees for action in parser.system.oracle(*tree))
         return np.fromiter(actions, np.int32).reshape(-1, 2)
     heads = np.fromiter(chain.from_iterable(tree.heads for tree in trees), np.int32)

@@ -12,7 +12,7 @@ DEFAULT_SEED = 1
 
 # An encoder's settings are those for a treebank of this many words.
 NOMINAL_WORDS = 200_000
-MAX_PASSES, MIN_BATCH_SIZE, MIN_EPOCHS = 8, 512, 10
+MAX_PASSES, MIN_EPOCHS = 8, 10
 
 # The settings that fix the shapes of a model's weights, or what they mean.
 ARCHITECTURE = (
@@ -138,7 +138,7 @@ def _for_size(config: Config, num_words: int) -> dict[str, Any]:
     epochs = round(pretraining.max_epochs * min(scale, 1) + 0.4)
     return {
         "pretraining.passes": passes,
-        "pretraining.batch_size": max(pretraining.batch_size // min(passes, 2), MIN_BATCH_SIZE),
+        "pretraining.batch_size": pretraining.batch_size // min(passes, 2),
         "pretraining.max_epochs": max(epochs, MIN_EPOCHS),
         "encoder.dropout": round(config.encoder.dropout + 0.03 * (min(passes, 4) - 1), 2),
     }

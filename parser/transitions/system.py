@@ -88,6 +88,10 @@ class Inventory:
         return vocabulary.Vocabulary(vocabulary.extend(self.first_labels, labels))
 
     @functools.cached_property
+    def numbers(self) -> dict[Action, int]:
+        return {action: number for number, action in enumerate(self.actions)}
+
+    @functools.cached_property
     def kinds(self) -> np.ndarray:
         return np.array([action.kind for action in self.actions], np.int32)
 
