@@ -22,6 +22,8 @@ SEED = flags.DEFINE_integer("seed", 1, "Passed to `arcbeam train`.")
 NAME = flags.DEFINE_string("name", None, "Names the run and its result. Default: TREEBANK-PRESET.")
 RUNS = flags.DEFINE_string("runs", "runs", "Where the model and its parses go.")
 INIT_FROM = flags.DEFINE_string("init_from", None, "Passed to `arcbeam train`.")
+VECTORS = flags.DEFINE_string("vectors", None, "Passed to `arcbeam train`.")
+SILVER = flags.DEFINE_string("silver", None, "Passed to `arcbeam train`.")
 TAGGER_FROM = flags.DEFINE_string(
     "tagger_from",
     None,
@@ -56,7 +58,7 @@ def main(_: list[str]) -> None:
         *(f"--{split}={common.split_file(TREEBANK.value, split)}" for split in ("train", "dev")),
         *(f"--model={folder}", f"--preset={PRESET.value}", f"--seed={SEED.value}"),
         *(f"--set={setting}" for setting in SETTINGS.value),
-        *([f"--init_from={INIT_FROM.value}"] if INIT_FROM.value else []),
+        *(f"--{flag.name}={flag.value}" for flag in (INIT_FROM, VECTORS, SILVER) if flag.value),
     )
     model = parser.load(folder)
     stages = model.info["stages"]
@@ -71,6 +73,7 @@ def main(_: list[str]) -> None:
         "default_decoder": document["parser"].get("beam_decoder"),
         **score(model, folder, "dev", variants),
         **score(model, folder, "test", variants),
+        **{name: model.info[name] for name in ("vectors", "silver") if name in model.info},
         **{"stages": stages, "settings": document["config"]},
     }
     if INIT_FROM.value:

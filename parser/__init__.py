@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from parser.evaluation.scores import evaluate
     from parser.pipeline.combination import combine
     from parser.pipeline.model import Model, load
+    from parser.training.embedding import embed
     from parser.training.recipe import train
+    from parser.training.tritraining import tritrain
 
 __version__ = "0.1.0"
 __all__ = [
@@ -23,10 +25,12 @@ __all__ = [
     "Sentence",
     "Word",
     "combine",
+    "embed",
     "evaluate",
     "load",
     "read",
     "train",
+    "tritrain",
 ]
 
 _MODULES = {
@@ -35,10 +39,12 @@ _MODULES = {
     "Sentence": "corpus.sentence",
     "Word": "corpus.sentence",
     "combine": "pipeline.combination",
+    "embed": "training.embedding",
     "evaluate": "evaluation.scores",
     "load": "pipeline.model",
     "read": "corpus.readers",
     "train": "training.recipe",
+    "tritrain": "training.tritraining",
 }
 
 

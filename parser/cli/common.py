@@ -7,8 +7,11 @@ from typing import IO
 
 from absl import flags
 
+from parser.corpus.batching import SHARD_WORDS
 from parser.corpus.sentence import Sentence
 from parser.corpus.writers import FORMATTERS
+
+INPUT_FORMATS = ["auto", "conllu", "tokens", "text"]
 
 
 class UsageError(Exception):
@@ -18,6 +21,17 @@ class UsageError(Exception):
 def define_input_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("encoding", "utf-8", "Encoding of input without a byte-order mark.", values)
     flags.DEFINE_bool("skip_invalid", False, "Skip and count bad sentences; do not stop.", values)
+
+
+def define_text_flags(values: flags.FlagValues) -> None:
+    formats = "`tokens` is one sentence a line, split at spaces; `auto` tells conllu from text."
+    flags.DEFINE_enum("input_format", "auto", INPUT_FORMATS, formats, values)
+    flags.DEFINE_bool("sentence_per_line", False, "Each line of raw text is one sentence.", values)
+
+
+def define_shard_flags(values: flags.FlagValues) -> None:
+    flags.DEFINE_integer("shard_words", SHARD_WORDS, "Input words in a shard.", flag_values=values)
+    flags.DEFINE_bool("overwrite", False, "Replace the output of another run.", values)
 
 
 def define_output_flags(values: flags.FlagValues) -> None:

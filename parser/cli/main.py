@@ -19,6 +19,8 @@ COMMANDS = {
     "train": "train a model on a treebank",
     "evaluate": "score a parse against gold, or compare two",
     "combine": "let several parses vote on one tree",
+    "embed": "train word vectors on text",
+    "tritrain": "label text with the trees that two parsers agree on",
     "export": "make a model from the checkpoints of a run",
 }
 HELP_FLAGS = frozenset({"-h", "--help", "-help"})

@@ -22,8 +22,7 @@ OPTIONS = (
 
 def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("model", "en", "A model folder, or the name of a bundled model.", values)
-    formats = "`tokens` is one sentence a line, split at spaces; `auto` tells conllu from text."
-    flags.DEFINE_enum("input_format", "auto", ["auto", "conllu", "tokens", "text"], formats, values)
+    common.define_text_flags(values)
     beam = "Width of the beam; 1 is greedy. Default: the width that the model was trained with."
     flags.DEFINE_integer("beam_size", None, beam, flag_values=values)
     decoder = "What scores the beam. Default: the one that was better on dev; softmax if greedy."
@@ -35,7 +34,6 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_enum(
         "until", "parse", ["tokenize", "tag", "parse"], "The last step to run.", values
     )
-    flags.DEFINE_bool("sentence_per_line", False, "Each line of raw text is one sentence.", values)
     flags.DEFINE_bool("offsets", False, "Add each token's character range to MISC.", values)
     common.define_input_flags(values)
     common.define_output_flags(values)

@@ -17,6 +17,10 @@ def define_flags(values: flags.FlagValues) -> None:
     kind = f"The kind of parser. Default: {DEFAULT_PRESET}, or that of --init_from."
     flags.DEFINE_enum("preset", None, list(PRESETS), kind, values)
     flags.DEFINE_string("init_from", None, "A model to continue: a folder or a name.", values)
+    flags.DEFINE_string("vectors", None, "Word vectors: word2vec, GloVe or fastText .vec.", values)
+    flags.DEFINE_string(
+        "silver", None, "Parsed text to learn from too, as from `tritrain`.", values
+    )
     flags.DEFINE_integer("seed", DEFAULT_SEED, "Fixes every random choice.", flag_values=values)
     flags.DEFINE_integer("max_epochs", None, "Caps the epochs of every stage.", flag_values=values)
     flags.DEFINE_multi_string("set", [], "KEY=VALUE, overriding a setting of the preset", values)
@@ -36,6 +40,8 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         dev=common.split_paths(values.dev),
         preset=values.preset,
         init_from=values.init_from and common.expand_home(values.init_from),
+        vectors=values.vectors and common.expand_home(values.vectors),
+        silver=common.split_paths(values.silver),
         seed=values.seed,
         max_epochs=values.max_epochs,
         settings=dict(setting.split("=", 1) for setting in values.set),

@@ -8,6 +8,8 @@ import numpy as np
 Item = TypeVar("Item", bound=Sized)
 
 PADDING = -1
+# What is held in memory at a time, and what is saved at a time in a sharded run.
+WINDOW_WORDS, SHARD_WORDS = 50_000, 200_000
 
 
 def windows(items: Iterable[Item], max_words: int) -> Iterator[list[Item]]:

@@ -1,6 +1,8 @@
 """The errors that a user can cause, and the policy of skipping bad sentences."""
 
+import importlib
 import logging
+from typing import Any
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +41,15 @@ class BadSentences:
     def report(self) -> None:
         if self.count:
             logger.warning("skipped %s", plural(self.count, "invalid sentence"))
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """A module that only one of the package's extras installs."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        advice = f"in a clone of arcbeam, run `pip install '.[{extra}]'`"
+        raise ArcbeamError(f"this needs the `{extra}` extra ({error}); {advice}") from None
 
 
 def plural(count: int, noun: str) -> str:

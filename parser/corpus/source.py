@@ -10,7 +10,7 @@ import os
 import sys
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,8 +35,13 @@ MARKED_ENCODINGS = {
     codecs.BOM_UTF8: "utf-8",
 }
 SNIFF_BYTES = 8
+READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
 PathLike = str | os.PathLike[str]
+
+
+def as_paths(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 class Block(NamedTuple):
@@ -97,13 +102,21 @@ class Source:
                     line += text.count("\n")
         except _Undecodable as error:
             raise InputError(self.name, line + error.lines_before, error.cause) from None
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        except READ_ERRORS as error:
             cause = f"the file is damaged or cannot be read: {error}"
             raise InputError(self.name, line, cause) from None
         if partial := clean_lines(partial):
             yield Block(line, partial + "\n")
 
-    def _decode(self) -> Iterator[str]:
+    @contextlib.contextmanager
+    def binary(self) -> Iterator[Any]:
+        """The decompressed bytes. Reading them raises one of READ_ERRORS if they are damaged."""
+        with self._open() as (head, stream):
+            yield io.BufferedReader(_Rewound(head, stream), READ_BYTES)
+
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[tuple[bytes, Any]]:
+        """The first few decompressed bytes, and a stream of the rest."""
         with contextlib.ExitStack() as stack:
             stream: Any = stack.enter_context(self.path.open("rb")) if self.path else None
             stream = stream or sys.stdin.buffer
@@ -113,6 +126,10 @@ class Source:
                     stream = stack.enter_context(decompress(_Rewound(head, stream)))
                     head = stream.read(SNIFF_BYTES)
                     break
+            yield head, stream
+
+    def _decode(self) -> Iterator[str]:
+        with self._open() as (head, stream):
             data = head + stream.read1(READ_BYTES)
             encoding = self._choose_encoding(data)
             decoder = codecs.getincrementaldecoder(encoding)()
@@ -181,6 +198,11 @@ class _Rewound(io.RawIOBase):
 
     def readable(self) -> bool:
         return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
 
     def read(self, size: int = -1) -> bytes:
         if size < 0:

@@ -74,6 +74,12 @@ class Tagset:
             tags[:, [not has_column(sentences, name) for name in TAG_COLUMNS]] = UNKNOWN
         return np.concatenate(parts)
 
+    def encode_silver(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        """Silver mixes files, so a column is masked in each sentence that has nothing in it."""
+        tags = self.encode(sentences)
+        lacks = [[not has_column([s], name) for name in TAG_COLUMNS] for s in sentences]
+        return np.where(np.repeat(lacks, lengths_of(sentences), axis=0), np.int32(UNKNOWN), tags)
+
     def decode(self, tags: np.ndarray, name: str) -> list[str]:
         values = np.array([EMPTY] * NUM_SPECIALS + self.vocabularies[name].entries, object)
         return values[tags[:, TAG_COLUMNS.index(name)]].tolist()

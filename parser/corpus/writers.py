@@ -79,6 +79,13 @@ def identify(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         yield sentence
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ArcbeamError(f"{folder}: the folder cannot be made: {error.strerror}") from None
+
+
 @contextlib.contextmanager
 def open_output(path: PathLike | None) -> Iterator[IO[bytes]]:
     """Standard output for None or `-`; else a file, compressed if its extension says so."""

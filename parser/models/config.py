@@ -106,6 +106,22 @@ class LinearConfig:
 
 
 @dataclass(frozen=True)
+class VectorsConfig:
+    """How much of `--vectors` a model keeps."""
+
+    max_new_words: int = bounded(100_000, 0)
+    max_size: int = bounded(100, 1)
+
+
+@dataclass(frozen=True)
+class SilverConfig:
+    """How `--silver` is mixed in, section 3.3."""
+
+    ratio: float = bounded(2.0, 0.001)
+    max_new_words: int = bounded(5000, 0)
+
+
+@dataclass(frozen=True)
 class Config:
     parser: Literal["network", "encoder", "linear", "graph"] = "network"
     folds: int = bounded(5, 0)
@@ -120,6 +136,8 @@ class Config:
     pretraining: PretrainingConfig = PretrainingConfig()
     structured: StructuredConfig = StructuredConfig()
     linear: LinearConfig = LinearConfig()
+    vectors: VectorsConfig = VectorsConfig()
+    silver: SilverConfig = SilverConfig()
 
     @property
     def is_neural(self) -> bool:

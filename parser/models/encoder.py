@@ -16,10 +16,10 @@ from parser.models.labeler import (
     Segments,
     TaggerNetwork,
     cross_entropy,
+    sum_embeddings,
     with_neighbours,
 )
 from parser.models.lstm import BiLSTM
-from parser.transitions.system import take
 
 HEAD_SIZE = 64
 DILATIONS = (1, 2, 4)
@@ -32,6 +32,7 @@ class ContextualEncoder(nn.Module):
 
     config: EncoderConfig
     num_features: int
+    vector_size: int = 0
 
     @nn.compact
     def __call__(self, features: Features, segments: Segments) -> Hidden:
@@ -48,7 +49,7 @@ class ContextualEncoder(nn.Module):
         present = (features >= NUM_SPECIALS).astype(table.dtype)
         present = dropout(self, present, config.feature_dropout)
         present *= dropout(self, jnp.ones_like(present[..., :1]), config.token_dropout)
-        hidden = (take(table, features) * present[..., None]).sum(axis=-2)
+        hidden = sum_embeddings(table, features, present, self.vector_size)
         for layer in range(config.convolutions):
             inputs, dilation = prepared(hidden), DILATIONS[layer % len(DILATIONS)]
             update = nn.Dense(width)(with_neighbours(inputs, segments, dilation))

@@ -11,6 +11,7 @@ from jaxtyping import Array, Float, Int
 from parser.corpus.vocabulary import NUM_SPECIALS
 from parser.models.config import LabelerConfig
 from parser.models.dropout import dropout
+from parser.models.word_vectors import MODULE, WordVectorInput
 from parser.search import chain as crf
 from parser.transitions.system import take
 
@@ -26,6 +27,7 @@ class ConvolutionalEncoder(nn.Module):
 
     config: LabelerConfig
     num_features: int
+    vector_size: int = 0
 
     @nn.compact
     def __call__(self, features: Features, segments: Segments) -> Hidden:
@@ -34,13 +36,22 @@ class ConvolutionalEncoder(nn.Module):
         # lets the jackknife's taggers share one vocabulary, and so one compiled step.
         shape = (self.num_features, config.embedding_size)
         table = self.param("embedding", nn.initializers.zeros, shape)
-        embedded = (take(table, features) * (features >= NUM_SPECIALS)[..., None]).sum(axis=-2)
+        embedded = sum_embeddings(table, features, features >= NUM_SPECIALS, self.vector_size)
         hidden = nn.Dense(config.hidden_size)(dropout(self, embedded, config.dropout))
         for dilation in config.dilations:
             layer = nn.Dense(config.hidden_size, bias_init=nn.initializers.constant(0.01))
             update = nn.relu(layer(with_neighbours(hidden, segments, dilation)))
             hidden = hidden + dropout(self, update, config.dropout)
         return dropout(self, hidden, config.dropout)
+
+
+def sum_embeddings(table: Array, features: Features, weights: Array, vector_size: int) -> Hidden:
+    """In a compact module. With word vectors, the last feature is a row of their table."""
+    if not vector_size:
+        return (take(table, features) * weights[..., None]).sum(axis=-2)
+    vectors = WordVectorInput(vector_size, table.shape[1], name=MODULE)(features[..., -1])
+    own = sum_embeddings(table, features[..., :-1], weights[..., :-1], 0)
+    return own + vectors * weights[..., -1:]
 
 
 def with_neighbours(values: Array, segments: Segments, dilation: int) -> Array:

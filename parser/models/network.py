@@ -14,6 +14,7 @@ from jaxtyping import Array, Bool, Float, Int, Num
 from parser.models.config import NetworkConfig
 from parser.models.dropout import dropout
 from parser.models.tokens import TYPES_PER_CHUNK, TokenBatch, TokenIds
+from parser.models.word_vectors import MODULE, WordVectorInput
 from parser.transitions.arc_standard import ArcStandard, Features
 from parser.transitions.system import Scalar, take
 
@@ -47,31 +48,41 @@ class GivenVectors(nn.Module):
 
 
 class WordAndTagEmbedding(nn.Module):
-    """The paper's token vector. Its tag is the sum of UPOS, XPOS and each attribute of FEATS."""
+    """The paper's token vector. Its tag is the sum of UPOS, XPOS and each attribute of FEATS.
+
+    With pretrained vectors, a word starts as its vector and learns its difference from that.
+    """
 
     config: NetworkConfig
     sizes: TokenIds
     feats_parts: np.ndarray  # [bundles, attributes]
+    vector_size: int = 0
 
     @property
     def size(self) -> int:
         return self.config.word_size + self.config.tag_size
 
     def example(self) -> np.ndarray:
-        return np.zeros(len(self.sizes), np.int32)
+        return np.zeros(len(self.sizes) + bool(self.vector_size), np.int32)
 
     def setup(self) -> None:
         config, sizes = self.config, self.sizes
-        self.words = self.param("words", EMBEDDING_INIT, (sizes.word, config.word_size))
+        if self.vector_size:
+            self.vectors = WordVectorInput(self.vector_size, config.word_size, name=MODULE)
+        word_init = WEIGHT_INIT if self.vector_size else EMBEDDING_INIT
+        self.words = self.param("words", word_init, (sizes.word, config.word_size))
         self.upos = self.param("upos", EMBEDDING_INIT, (sizes.upos, config.tag_size))
         self.xpos = self.param("xpos", EMBEDDING_INIT, (sizes.xpos, config.tag_size))
         self.feats = self.param("feats", WEIGHT_INIT, (self.feats_parts.shape[1], config.tag_size))
 
     def __call__(self, tokens: Int[Array, "*batch columns"]) -> Float[Array, "*batch size"]:
-        ids = TokenIds(*jnp.unstack(tokens, axis=-1))
+        ids = TokenIds(*jnp.unstack(tokens, axis=-1)[: len(self.sizes)])
+        word = take(self.words, ids.word)
+        if self.vector_size:
+            word += self.vectors(tokens[..., -1])
         feats = take(self.feats_parts @ self.feats, ids.feats)
         tag = take(self.upos, ids.upos) + take(self.xpos, ids.xpos) + feats
-        return jnp.concatenate([take(self.words, ids.word), tag], axis=-1)
+        return jnp.concatenate([word, tag], axis=-1)
 
 
 class ParserNetwork(nn.Module):

@@ -23,7 +23,7 @@ USUAL_VECTORS = 3072
 
 
 class TokenIds(NamedTuple):
-    """The order of the columns in an array of tokens."""
+    """The order of the columns in an array of tokens. A pretrained vector's row may follow."""
 
     word: Any
     upos: Any
@@ -104,6 +104,9 @@ def _room(tokens: np.ndarray, batch: Batch) -> int:
 def _distinct(tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if tokens.dtype.kind == "f":
         return tokens, np.arange(len(tokens))
-    keys = np.ravel_multi_index(tuple(tokens.T), tuple(tokens.max(axis=0) + 1))
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    return tokens[first], inverse
+    # np.unique over rows is several times slower.
+    order = np.lexsort(tokens.T[::-1])
+    is_first = np.diff(tokens[order], axis=0, prepend=-1).any(axis=1)
+    inverse = np.empty_like(order)
+    inverse[order] = is_first.cumsum() - 1
+    return tokens[order[is_first]], inverse

@@ -52,10 +52,7 @@ def combine(
             streams.append(iter(parse))
 
     def combined() -> Iterator[Sentence]:
-        for number, group in enumerate(zip_longest(*streams), 1):
-            if None in group:
-                raise ArcbeamError(f"{names[group.index(None)]}: ends before sentence {number}")
-            _check_same_words(group)
+        for group in aligned(names, streams):
             try:
                 yield _vote(group, votes)
             except InputError as error:
@@ -65,9 +62,20 @@ def combine(
     return combined()
 
 
+def aligned(
+    names: Sequence[str], parses: Sequence[Iterable[Sentence]]
+) -> Iterator[tuple[Sentence, ...]]:
+    """Each sentence as every parse has it. They must have the same words."""
+    for number, group in enumerate(zip_longest(*parses), 1):
+        if None in group:
+            raise ArcbeamError(f"{names[group.index(None)]}: ends before sentence {number}")
+        _check_same_words(group)
+        yield group
+
+
 def _check_same_words(group: Sequence[Sentence]) -> None:
     first = group[0]
-    for other in group[1:]:
+    for other in (other for other in group if other.forms != first.forms):
         for word, (wanted, found) in enumerate(
             zip_longest(first.forms, other.forms, fillvalue=""), 1
         ):

@@ -11,6 +11,7 @@ from parser.corpus.sentence import Sentence
 from parser.corpus.tagset import TAG_COLUMNS, Tagset, column, lengths_of
 from parser.corpus.vocabulary import UNKNOWN
 from parser.models.config import Config
+from parser.models.word_vectors import VectorTable
 from parser.pipeline.confidence import Calibration
 from parser.pipeline.graph_parser import GraphParser
 from parser.pipeline.lemmatizer import Lemmatizer
@@ -32,29 +33,36 @@ class Components:
     tagger: Tagger | Encoder | None
     lemmatizer: Lemmatizer | None
     parser: Parser
+    vectors: VectorTable
     calibration: Calibration | None = None  # of the default search, once training has ended
 
     def describe(self) -> dict[str, Any]:
         """Everything but the weights, as JSON."""
         parts = {name: part and part.describe() for name in PARTS for part in [getattr(self, name)]}
+        parts["vectors"] = self.vectors.describe()
         return {"config": self.config.settings(), "tagset": self.tagset.describe(), **parts}
 
     @classmethod
     def from_description(cls, description: dict[str, Any]) -> "Components":
         config, tagset = Config().override(description["config"]), Tagset(description["tagset"])
         tokenizer, tagger, lemmatizer, parser, calibration = (description[name] for name in PARTS)
-        parser_type = GraphParser if config.parser == "graph" else TransitionParser
+        vectors = VectorTable(**description.get("vectors", {}))
+        if config.parser == "graph":
+            parser = GraphParser(config, tagset, **parser)
+        else:
+            parser = TransitionParser(config, tagset, **parser, vectors=vectors)
         if config.parser == "encoder":
-            tagger = Encoder(config.encoder, tagset, **tagger)
+            tagger = Encoder(config.encoder, tagset, vectors, **tagger)
         elif tagger:
-            tagger = Tagger(config.tagger, tagset, **tagger)
+            tagger = Tagger(config.tagger, tagset, vectors, **tagger)
         return cls(
             config,
             tagset,
             tokenizer and Tokenizer(config.tokenizer, **tokenizer),
             tagger,
             lemmatizer and Lemmatizer(**lemmatizer),
-            parser_type(config, tagset, **parser),
+            parser,
+            vectors,
             calibration and Calibration(**calibration),
         )
 
@@ -89,4 +97,4 @@ class Components:
 
     def weighted_parts(self) -> dict[str, Any]:
         parts = {"tokenizer": self.tokenizer, "tagger": self.tagger, "parser": self.parser}
-        return {name: part for name, part in parts.items() if part is not None}
+        return {name: part for name, part in (parts | {"vectors": self.vectors}).items() if part}

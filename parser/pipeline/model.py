@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from parser.corpus import batching, limits, readers
+from parser.corpus.batching import WINDOW_WORDS
 from parser.corpus.conll import read_conll
 from parser.corpus.errors import ArcbeamError, BadSentences, InputError, quote
 from parser.corpus.partial_trees import PartialTree, given_arcs
 from parser.corpus.sentence import Sentence
-from parser.corpus.source import PathLike, Source, StringSource
+from parser.corpus.source import PathLike, Source, StringSource, as_paths
 from parser.corpus.tagset import lengths_of
 from parser.corpus.trees import check_tree, tree_heads
 from parser.corpus.writers import identify
@@ -25,7 +26,6 @@ from parser.pipeline.segmentation import Segmenter
 
 logger = logging.getLogger(__name__)
 
-WINDOW_WORDS = 50_000
 NO_TOKENIZER = "this model cannot tokenise raw text: its treebank had no `# text` comments"
 
 InputFormat = Literal["auto", "conllu", "tokens", "text"]
@@ -115,8 +115,7 @@ class Model:
     ) -> Iterator[Sentence]:
         """Streams the parsed sentences of files, in order and in bounded memory. `-` is stdin."""
         job = _Job(self._components, _Options(**options), self._warned)
-        many = [paths] if isinstance(paths, str | os.PathLike) else paths
-        sources = [Source(path, encoding) for path in many]
+        sources = [Source(path, encoding) for path in as_paths(paths)]
         window = 1 if any(source.interactive for source in sources) else WINDOW_WORDS
         return job.run((sentence for source in sources for sentence in job.read(source)), window)
 

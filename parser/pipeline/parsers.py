@@ -15,6 +15,7 @@ from parser.corpus.tagset import Tagset
 from parser.corpus.vocabulary import NUM_SPECIALS, Memo, Vocabulary, normalize_word
 from parser.models.config import MAX_BEAM_SIZE, Config
 from parser.models.tokens import TokenBatch, split_to_fit, token_batch
+from parser.models.word_vectors import VectorTable
 from parser.pipeline.constraints import GivenBatch, given_batch, given_table
 from parser.pipeline.tagger import Analysis
 from parser.transitions.system import FALLBACK_LABELS, RIGHT_ARC
@@ -44,6 +45,7 @@ class Parser(abc.ABC):
         self.config, self.tagset = config, tagset
         self.words = vocabulary = Vocabulary(words)
         self.weights: dict[str, Any] = {}
+        self.vectors = VectorTable()  # only a network over words and tags reads any
         self._word_ids = Memo[str, int](lambda form: vocabulary[normalize_word(form)])
         self._decode = jax.jit(self.decode, static_argnames="search")
 
@@ -88,7 +90,7 @@ class Parser(abc.ABC):
         if analysis.vectors is not None:
             return analysis.vectors
         words = np.fromiter(map(self._word_ids.__getitem__, forms), np.int32, len(forms))
-        return np.column_stack([words, analysis.tags])
+        return self.vectors.append_ids(np.column_stack([words, analysis.tags]), forms)
 
     @functools.cached_property
     def label_names(self) -> np.ndarray:
@@ -139,8 +141,9 @@ class Parser(abc.ABC):
         """Each batch, and what a jitted function with the arguments of `decode` makes of it."""
         # All the batches are dispatched before any result is awaited, so the device never idles.
         batches = batching.sorted_batches(lengths, self.shapes(search.beam_size))
+        weights = self.vectors.attach(self.weights)
         pending = [
-            (batch, function(self.weights, token_batch(tokens, batch), search, extra(batch)))
+            (batch, function(weights, token_batch(tokens, batch), search, extra(batch)))
             for batch in split_to_fit(tokens, batches)
         ]
         return jax.device_get(pending)

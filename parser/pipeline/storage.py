@@ -13,7 +13,7 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 import parser
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.source import PathLike
-from parser.corpus.writers import replace_when_complete
+from parser.corpus.writers import make_folder, replace_when_complete
 from parser.pipeline.components import Components
 
 FORMAT = "arcbeam"
@@ -83,13 +83,6 @@ def find(name_or_folder: PathLike) -> Path:
     raise ArcbeamError(
         f"{folder}: no such model folder; the bundled models are: {', '.join(bundled)}"
     )
-
-
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ArcbeamError(f"{folder}: the folder cannot be made: {error.strerror}") from None
 
 
 def write_document(path: Path, fields: dict[str, Any]) -> None:

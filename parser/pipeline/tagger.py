@@ -13,6 +13,7 @@ from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN
 from parser.models.config import EncoderConfig, LabelerConfig
 from parser.models.encoder import ContextualEncoder, EncoderNetwork, EncoderTargets
 from parser.models.labeler import NO_TAG, ConvolutionalEncoder, TagColumn, TaggerNetwork
+from parser.models.word_vectors import VectorTable
 from parser.pipeline.lemmatizer import NO_RULE
 
 ROW_WORDS = 128
@@ -28,8 +29,8 @@ class Analysis(NamedTuple):
 
 
 class _Tagging:
-    def __init__(self, tagset: Tagset, features: Sequence[str]) -> None:
-        self.spelling = Spelling(word_features, features)
+    def __init__(self, tagset: Tagset, vectors: VectorTable, features: Sequence[str]) -> None:
+        self.spelling, self.vectors = Spelling(word_features, features), vectors
         self.columns = [TAG_COLUMNS.index(name) for name in tagset.columns]
         self.weights: Any = None
         self._tag_columns = tuple(
@@ -42,6 +43,9 @@ class _Tagging:
 
     def describe(self) -> dict[str, Any]:
         return {"features": self.spelling.vocabulary.entries}
+
+    def features(self, forms: Sequence[str]) -> np.ndarray:
+        return self.vectors.append_ids(self.spelling.encode(forms), forms)
 
     def classes(self, tags: np.ndarray) -> np.ndarray:
         """Tag ids as the network numbers them."""
@@ -79,9 +83,11 @@ def _batches(lengths: np.ndarray) -> Iterator[batching.Packed]:
 
 
 class Tagger(_Tagging):
-    def __init__(self, config: LabelerConfig, tagset: Tagset, features: Sequence[str]) -> None:
-        super().__init__(tagset, features)
-        encoder = ConvolutionalEncoder(config, len(self.spelling.vocabulary))
+    def __init__(
+        self, config: LabelerConfig, tagset: Tagset, vectors: VectorTable, features: Sequence[str]
+    ) -> None:
+        super().__init__(tagset, vectors, features)
+        encoder = ConvolutionalEncoder(config, len(self.spelling.vocabulary), vectors.size)
         self.network = TaggerNetwork(encoder, self._tag_columns)
         self._predict = jax.jit(self.network.apply)
 
@@ -95,9 +101,9 @@ class Tagger(_Tagging):
         """Tags the words of sentences laid end to end, in agreement with `given` UPOS."""
 
         def predict(*rows: np.ndarray) -> Any:
-            return self._predict({"params": self.weights}, *rows)
+            return self._predict({"params": self.vectors.attach(self.weights)}, *rows)
 
-        return Analysis(self._tags(self._run(predict, self.spelling.encode(forms), lengths, given)))
+        return Analysis(self._tags(self._run(predict, self.features(forms), lengths, given)))
 
 
 class Encoder(_Tagging):
@@ -107,13 +113,14 @@ class Encoder(_Tagging):
         self,
         config: EncoderConfig,
         tagset: Tagset,
+        vectors: VectorTable,
         features: Sequence[str],
         lemma_rules: Sequence[int],
     ) -> None:
-        super().__init__(tagset, features)
+        super().__init__(tagset, vectors, features)
         self.lemma_rules = list(lemma_rules)
         self._rule_of_class = np.array([NO_RULE, *lemma_rules])
-        encoder = ContextualEncoder(config, len(self.spelling.vocabulary))
+        encoder = ContextualEncoder(config, len(self.spelling.vocabulary), vectors.size)
         # Without tags in the treebank, the chain runs over the rules.
         columns = (*self._tag_columns, TagColumn(len(self._rule_of_class)))
         self.network = EncoderNetwork(encoder, columns, config)
@@ -136,7 +143,7 @@ class Encoder(_Tagging):
     def analyse(
         self, forms: Sequence[str], lengths: np.ndarray, given: np.ndarray | None = None
     ) -> Analysis:
-        return self.analyse_features(self.spelling.encode(forms), lengths, given)
+        return self.analyse_features(self.features(forms), lengths, given)
 
     def analyse_features(
         self,
@@ -149,7 +156,8 @@ class Encoder(_Tagging):
 
         def predict(*rows: np.ndarray) -> Any:
             rngs = noise and {"dropout": jax.random.key(noise.integers(2**31))}
-            return self._predict({"params": self.weights}, *rows, method="analyse", rngs=rngs)
+            variables = {"params": self.vectors.attach(self.weights)}
+            return self._predict(variables, *rows, method="analyse", rngs=rngs)
 
         classes, vectors = self._run(predict, features, lengths, given)
         return Analysis(self._tags(classes), self._rule_of_class[classes[:, -1]], vectors)

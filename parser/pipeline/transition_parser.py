@@ -14,6 +14,7 @@ from parser.models.config import Config
 from parser.models.network import GivenVectors, ParserNetwork, WordAndTagEmbedding, arc_standard
 from parser.models.scorers import LinearScorer, NetworkScorer, structured_scorer
 from parser.models.tokens import TokenBatch, TokenIds
+from parser.models.word_vectors import VectorTable
 from parser.models.zhang_nivre import ZhangNivreScorer
 from parser.pipeline.constraints import GivenBatch, transition_penalty
 from parser.pipeline.parsers import SOFTMAX, Parser, Search
@@ -61,9 +62,12 @@ class TransitionParser(Parser):
         actions: Sequence[Sequence[str]],
         labels: Sequence[str] = (),
         beam_decoder: str | None = None,
+        vectors: VectorTable | None = None,
     ) -> None:
         super().__init__(config, tagset, words)
         self.beam_decoder = beam_decoder
+        if vectors and config.parser == "network":
+            self.vectors = vectors
         self.system = system_for(config)
         self.inventory = Inventory(
             tuple(Action(KIND_NAMES.index(kind), label) for kind, label in actions), tuple(labels)
@@ -74,8 +78,8 @@ class TransitionParser(Parser):
         self.jitted_beam = jax.jit(self._beam, static_argnames="search")
         self.jitted_steps = jax.jit(self._steps, static_argnames="search")
         if config.is_neural:
-            vectors = _token_vectors(config, tagset, len(self.words))
-            network = ParserNetwork(config.network, vectors, len(self.labels), len(self.inventory))
+            tokens = _token_vectors(config, tagset, len(self.words), self.vectors.size)
+            network = ParserNetwork(config.network, tokens, len(self.labels), len(self.inventory))
             is_global = config.structured.method == "global"
             self.scorer = NetworkScorer(network, config.phi_parts(), is_global)
         else:
@@ -166,9 +170,9 @@ def describe_actions(inventory: Inventory) -> list[list[str]]:
 
 
 def _token_vectors(
-    config: Config, tagset: Tagset, num_words: int
+    config: Config, tagset: Tagset, num_words: int, vector_size: int
 ) -> WordAndTagEmbedding | GivenVectors:
     if config.parser == "encoder":
         return GivenVectors(config.encoder.output_size)
     sizes = TokenIds(num_words, *(len(tagset.vocabularies[name]) for name in TAG_COLUMNS))
-    return WordAndTagEmbedding(config.network, sizes, tagset.feats_parts)
+    return WordAndTagEmbedding(config.network, sizes, tagset.feats_parts, vector_size)

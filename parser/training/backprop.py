@@ -8,6 +8,7 @@ import numpy as np
 import optax
 
 from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN
+from parser.models.word_vectors import VectorTable, attach
 from parser.training.optimizers import averaged_parameters
 
 # From the variables, the random keys and the arrays of a batch.
@@ -24,22 +25,27 @@ class GradientLearner:
 
     LOSS = "loss"
 
-    def __init__(self, loss: Loss, optimizer: optax.GradientTransformation) -> None:
-        self._loss, self._optimizer = loss, optimizer
+    def __init__(
+        self, loss: Loss, optimizer: optax.GradientTransformation, vectors: VectorTable
+    ) -> None:
+        self._loss, self._optimizer, self._table = loss, optimizer, vectors.weights
         self._step = jax.jit(self._update, donate_argnums=0)
 
     def init(self, weights: Any) -> GradientState:
         return GradientState(weights, self._optimizer.init(weights))
 
     def step(self, state: GradientState, batch: Any) -> tuple[GradientState, jax.Array]:
-        return self._step(state, *batch)
+        return self._step(state, self._table, *batch)
 
     def weights(self, state: GradientState) -> Any:
         return averaged_parameters(state.optimizer)
 
-    def _update(self, state: GradientState, seed: Any, *arrays: Any) -> tuple[GradientState, Any]:
+    def _update(
+        self, state: GradientState, table: Any, seed: Any, *arrays: Any
+    ) -> tuple[GradientState, Any]:
         def loss_of(params: Any) -> jax.Array:
-            return self._loss({"params": params}, *arrays, rngs={"dropout": jax.random.key(seed)})
+            variables = {"params": attach(params, table)}
+            return self._loss(variables, *arrays, rngs={"dropout": jax.random.key(seed)})
 
         loss, gradients = jax.value_and_grad(loss_of)(state.params)
         updates, optimizer = self._optimizer.update(gradients, state.optimizer, state.params)
@@ -48,6 +54,14 @@ class GradientLearner:
 
 def dropout_seed(rng: np.random.Generator) -> np.ndarray:
     return rng.integers(2**31, dtype=np.int32)  # type: ignore[return-value]
+
+
+def drop_rare_features(
+    features: np.ndarray, vectors: VectorTable, strength: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Spares the column of pretrained vectors, which a word has however rare it is."""
+    own, pretrained = np.split(features, [features.shape[1] - bool(vectors)], axis=1)
+    return np.column_stack([drop_rare(own, strength, rng), pretrained])
 
 
 def drop_rare(ids: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:

@@ -11,6 +11,7 @@ from parser.corpus.tagset import TAG_COLUMNS, Tagset, column, has_column
 from parser.corpus.trees import ROOT
 from parser.corpus.vocabulary import Vocabulary, extend, normalize_word
 from parser.models.config import Config
+from parser.models.word_vectors import VectorTable
 from parser.pipeline.components import Components
 from parser.pipeline.graph_parser import GraphParser
 from parser.pipeline.lemmatizer import NO_RULE, Lemmatizer
@@ -18,6 +19,7 @@ from parser.pipeline.parsers import Parser, Tree
 from parser.pipeline.tagger import Encoder, Tagger
 from parser.pipeline.transition_parser import TransitionParser, describe_actions, system_for
 from parser.training.data import Data
+from parser.training.silver import Silver
 from parser.training.tokenizing import build_tokenizer
 from parser.transitions.system import FALLBACK_LABELS, RIGHT_ARC, Inventory
 
@@ -28,7 +30,12 @@ MIN_RULE_WORDS = 3
 
 
 def build(
-    config: Config, data: Data, trees: Sequence[Tree], base: Components | None = None
+    config: Config,
+    data: Data,
+    trees: Sequence[Tree],
+    vectors: VectorTable,
+    silver: Silver | None,
+    base: Components | None,
 ) -> Components:
     """The lemmatizer, which only counts, is complete. The labelers hold `base`'s weights."""
     tagset = Tagset.count(data.treebanks)
@@ -43,30 +50,37 @@ def build(
     for lacking in (name for name, part in needs.items() if not part):
         result = "read raw text" if lacking == "`# text`" else "predict them"
         logger.warning("the treebank has no %s, so the model will not %s", lacking, result)
-    tagger = _tagger(config, tagset, lemmatizer, data.train, base.tagger if base else None)
-    parser = _parser(config, tagset, data.train, trees, base.parser if base else None)
-    return Components(config, tagset, tokenizer, tagger, lemmatizer, parser)
+    forms = column(data.train, "forms")
+    words = Vocabulary.count(map(normalize_word, forms), config.min_word_count).entries
+    new_forms = silver.new_forms(set(words)) if silver else []
+    words = [] if config.parser == "encoder" else extend(words, map(normalize_word, new_forms))
+    features = select_features(word_features, forms + new_forms, 1)
+    old_tagger, old_parser = (base.tagger, base.parser) if base else (None, None)
+    tagger = _tagger(config, tagset, vectors, features, lemmatizer, data.train, old_tagger)
+    parser = _parser(config, tagset, vectors, words, trees, old_parser)
+    return Components(config, tagset, tokenizer, tagger, lemmatizer, parser, vectors)
 
 
 def _tagger(
     config: Config,
     tagset: Tagset,
+    vectors: VectorTable,
+    features: list[str],
     lemmatizer: Lemmatizer | None,
     sentences: Sequence[Sentence],
     base: Tagger | Encoder | None,
 ) -> Tagger | Encoder | None:
     old, forms = base.describe() if base else {}, column(sentences, "forms")
-    features = extend(old.get("features", ()), select_features(word_features, forms, 1))
+    features = extend(old.get("features", ()), features)
     tagger: Tagger | Encoder
     if config.parser == "encoder":
         rules = lemmatizer.rules_of(forms, column(sentences, "lemmas")) if lemmatizer else []
         counts = Counter(rule for _, rule in set(zip(forms, rules)) if rule != NO_RULE)
         productive = sorted(rule for rule, count in counts.items() if count >= MIN_RULE_WORDS)
-        tagger = Encoder(
-            config.encoder, tagset, features, extend(old.get("lemma_rules", ()), productive)
-        )
+        lemma_rules = extend(old.get("lemma_rules", ()), productive)
+        tagger = Encoder(config.encoder, tagset, vectors, features, lemma_rules)
     elif tagset.columns:
-        tagger = Tagger(config.tagger, tagset, features)
+        tagger = Tagger(config.tagger, tagset, vectors, features)
     else:
         return None
     tagger.weights = base.weights if base else None
@@ -76,12 +90,11 @@ def _tagger(
 def _parser(
     config: Config,
     tagset: Tagset,
-    sentences: Sequence[Sentence],
+    vectors: VectorTable,
+    words: list[str],
     trees: Sequence[Tree],
     base: Parser | None,
 ) -> Parser:
-    forms = [] if config.parser == "encoder" else column(sentences, "forms")
-    words = Vocabulary.count(map(normalize_word, forms), config.min_word_count).entries
     if config.parser == "graph":
         arcs = {(head == ROOT, label) for tree in trees for head, label in zip(*tree)}
         root_labels = sorted(label for is_root, label in arcs if is_root)
@@ -92,7 +105,7 @@ def _parser(
     system = system_for(config)
     inventory = Inventory.of(chain.from_iterable(system.oracle(*t) for t in trees), system.KINDS)
     if not isinstance(base, TransitionParser):
-        return TransitionParser(config, tagset, words, describe_actions(inventory))
+        return TransitionParser(config, tagset, words, describe_actions(inventory), vectors=vectors)
     actions = describe_actions(Inventory(tuple(extend(base.inventory.actions, inventory.actions))))
     words = extend(base.words.entries, words)
-    return TransitionParser(config, tagset, words, actions, base.labels.entries)
+    return TransitionParser(config, tagset, words, actions, base.labels.entries, vectors=vectors)

@@ -14,27 +14,28 @@ from parser.models.scorers import NetworkScorer
 from parser.models.tokens import SPECIALS, special_tokens
 from parser.pipeline.components import Components
 from parser.pipeline.transition_parser import TransitionParser
-from parser.training.backprop import GradientLearner, drop_rare, dropout_seed
+from parser.training.backprop import GradientLearner, dropout_seed
 from parser.training.examples import EncoderExamples
 from parser.training.loop import LazyBatch, Stage
 from parser.training.pretraining import STAGE, gold_configurations, make_optimizer
+from parser.training.silver import Mixture
 from parser.transitions.system import take
 
 ROW_WORDS = 64
 
 
 def encoder_stage(
-    components: Components, examples: EncoderExamples, score: Callable[[Any], float]
+    components: Components, data: Mixture[EncoderExamples], score: Callable[[Any], float]
 ) -> Stage:
     parser, config = components.parser, components.config.pretraining
     assert isinstance(parser, TransitionParser) and isinstance(parser.scorer, NetworkScorer)
-    network, lengths = parser.scorer.network, examples.lengths
+    network, encoder = parser.scorer.network, data.gold.encoder
     batch_words = math.ceil(config.batch_size / 2)  # a word takes two decisions
-    decisions = _Decisions(parser, examples)
+    replayed = data.map(lambda examples: (examples, _Decisions(parser, examples)))
 
     def loss(variables: Any, inputs: tuple, gold: tuple, rngs: Any) -> Any:
         params, (tokens, labels, kinds, actions) = variables["params"], gold
-        encoded: Any = examples.encoder.network.apply(
+        encoded: Any = encoder.network.apply(
             {"params": params["encoder"]}, *inputs, method="vectors_and_loss", rngs=rngs
         )
         vectors = encoded[0].reshape(-1, encoded[0].shape[-1])
@@ -45,30 +46,36 @@ def encoder_stage(
         )
         return encoded[1] + cross_entropy(activations.logits, actions) / len(vectors)
 
-    def packed(rng: np.random.Generator) -> list[batching.Packed]:
+    def packed(lengths: np.ndarray, rng: np.random.Generator) -> list[batching.Packed]:
         batches: list[batching.Packed] = []
         for rows in batching.pack_by_capacity(lengths, ROW_WORDS, rng.permutation(len(lengths))):
             batches += batching.packed_batches(rows, math.ceil(batch_words / rows.words.shape[1]))
         return [batches[number] for number in rng.permutation(len(batches))]
 
-    def one_pass(rng: np.random.Generator) -> list[LazyBatch]:
-        features = drop_rare(examples.tokens, config.word_dropout, rng)
+    def one_pass(
+        data: tuple[EncoderExamples, _Decisions], rng: np.random.Generator
+    ) -> list[LazyBatch]:
+        examples, decisions = data
+        features = examples.noisy_features(config.word_dropout, rng)
 
         def batch(rows: batching.Packed, seed: np.ndarray) -> tuple:
             return seed, examples.encoder_inputs(features, *rows), decisions.of(rows.words)
 
-        return [functools.partial(batch, rows, dropout_seed(rng)) for rows in packed(rng)]
+        batches = packed(examples.lengths, rng)
+        return [functools.partial(batch, rows, dropout_seed(rng)) for rows in batches]
 
     def initial_weights(key: Any) -> dict[str, Any]:
         weights = components.initial_parser_weights(key)
         return {name: weights[name] for name in ("encoder", "network")}
 
-    num_updates = config.passes * len(packed(np.random.default_rng(0)))
+    gold_updates = len(packed(data.gold.lengths, np.random.default_rng(0)))
+    num_updates = round(config.passes * gold_updates * data.growth)
     return Stage(
         name=STAGE,
-        learner=GradientLearner(loss, make_optimizer(config, num_updates)),
+        learner=GradientLearner(loss, make_optimizer(config, num_updates), components.vectors),
         initial_weights=initial_weights,
-        batches=lambda rng: [batch for _ in range(config.passes) for batch in one_pass(rng)],
+        batches=replayed.batches(one_pass, config.passes),
+        updates=num_updates,
         score=score,
         metric="LAS",
         max_epochs=config.max_epochs,

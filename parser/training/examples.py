@@ -10,7 +10,7 @@ from parser.corpus.sentence import Sentence
 from parser.models.encoder import EncoderTargets
 from parser.models.labeler import NO_TAG
 from parser.pipeline.tagger import Encoder
-from parser.training.backprop import drop_rare
+from parser.training.backprop import drop_rare, drop_rare_features
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,9 +38,12 @@ class EncoderExamples(Examples):
     classes: np.ndarray  # [words, columns]: the tags and the lemma's rule
     head_offsets: np.ndarray
 
+    def noisy_features(self, word_dropout: float, rng: np.random.Generator) -> np.ndarray:
+        return drop_rare_features(self.tokens, self.encoder.vectors, word_dropout, rng)
+
     def noisy_tokens(self, word_dropout: float, rng: np.random.Generator) -> np.ndarray:
         """The vectors of the encoder as it stands, with dropout: without, it knows the answers."""
-        features = drop_rare(self.tokens, word_dropout, rng)
+        features = self.noisy_features(word_dropout, rng)
         vectors = self.encoder.analyse_features(features, self.lengths, noise=rng).vectors
         assert vectors is not None
         return vectors

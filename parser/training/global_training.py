@@ -26,9 +26,10 @@ from parser.pipeline.components import Components
 from parser.pipeline.transition_parser import TransitionParser
 from parser.search.beam import Trellis, beam_search, follow, make_lookup
 from parser.training import optimizers
-from parser.training.backprop import GradientLearner, drop_rare, dropout_seed
+from parser.training.backprop import GradientLearner, dropout_seed
 from parser.training.examples import EncoderExamples, Examples
 from parser.training.loop import LazyBatch, Stage
+from parser.training.silver import Mixture
 from parser.transitions.system import take
 
 STAGE = "global"
@@ -167,10 +168,10 @@ def global_stage(
         both = beam_loss.global_loss(*arguments) + beam_loss.local_loss(*arguments)
         return total + both / (len(gold) * batch.capacity)
 
-    def one_pass(rng: np.random.Generator) -> list[LazyBatch]:
+    def one_pass(examples: Examples, rng: np.random.Generator) -> list[LazyBatch]:
         batches = batching.sorted_batches(examples.lengths, shapes, rng)
         if isinstance(examples, EncoderExamples):
-            tokens = drop_rare(examples.tokens, config.word_dropout, rng)
+            tokens = examples.noisy_features(config.word_dropout, rng)
         else:
             tokens = examples.noisy_tokens(config.word_dropout, rng)
             batches = list(split_to_fit(tokens, batches))
@@ -190,9 +191,10 @@ def global_stage(
     )
     return Stage(
         name=STAGE,
-        learner=GradientLearner(loss, optimizers.averaged(optimizer)),
+        learner=GradientLearner(loss, optimizers.averaged(optimizer), components.vectors),
         initial_weights=components.initial_parser_weights,
-        batches=lambda rng: [batch for _ in range(pretraining.passes) for batch in one_pass(rng)],
+        batches=Mixture(examples).batches(one_pass, pretraining.passes),
+        updates=num_updates,
         score=score,
         metric="LAS",
         max_epochs=config.max_epochs,

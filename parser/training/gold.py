@@ -11,13 +11,17 @@ from parser.models.config import Config
 from parser.pipeline.parsers import Tree
 
 
+def builds_crossing_arcs(config: Config) -> bool:
+    return config.parser == "graph" and config.linear.decoder == "chu_liu_edmonds"
+
+
 def gold_trees(config: Config, sentences: Sequence[Sentence]) -> list[Tree]:
     """The trees, lifted to projective ones unless the parser can build crossing arcs itself.
 
     A lifted label that is too rare to learn would only slow the search, so it stays plain.
     """
     trees = [Tree(tree_heads(sentence), sentence.deprels) for sentence in sentences]
-    if config.parser == "graph" and config.linear.decoder == "chu_liu_edmonds":
+    if builds_crossing_arcs(config):
         return trees
     lifted = [Tree(*pseudo_projective.lift(*tree)) for tree in trees]
     counts = Counter(column(lifted, "labels"))  # type: ignore[arg-type]

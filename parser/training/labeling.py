@@ -11,9 +11,11 @@ import optax
 from parser.corpus import batching
 from parser.models.config import LabelerConfig
 from parser.models.labeler import NO_TAG
-from parser.training.backprop import GradientLearner, drop_rare, dropout_seed
+from parser.models.word_vectors import VectorTable
+from parser.training.backprop import GradientLearner, drop_rare_features, dropout_seed
 from parser.training.loop import LazyBatch, Stage
 from parser.training.optimizers import averaged
+from parser.training.silver import Mixture
 
 ROW_WORDS = 128
 MAX_PASSES = 20
@@ -30,37 +32,44 @@ class Sequences(NamedTuple):
 class LabelerTraining:
     """Makes stages for one labeler, all of which use one compiled step."""
 
-    def __init__(self, labeler: Any, config: LabelerConfig, num_words: int) -> None:
-        self.labeler, self.config = labeler, config
+    def __init__(
+        self, labeler: Any, config: LabelerConfig, num_words: int, vectors: VectorTable
+    ) -> None:
+        self.labeler, self.config, self.vectors = labeler, config, vectors
         self.rows = math.ceil(config.batch_words / ROW_WORDS)
         updates = math.ceil(num_words / (self.rows * ROW_WORDS))
         # A small treebank is passed over several times in an epoch, to make up the updates.
         wanted = math.ceil(config.min_updates / (updates * config.max_epochs))
         self.passes = min(max(wanted, 1), MAX_PASSES)
-        total = updates * self.passes * config.max_epochs
+        self.updates = updates * self.passes
+        total = self.updates * config.max_epochs
         rate = optax.linear_schedule(config.learning_rate, config.learning_rate / 4, total)
         loss = functools.partial(labeler.network.apply, method="loss")
-        self.learner = GradientLearner(loss, averaged(optax.adam(rate, b2=0.99)))
+        self.learner = GradientLearner(loss, averaged(optax.adam(rate, b2=0.99)), vectors)
 
     def stage(
-        self, name: str, sample: Callable[[np.random.Generator], Sequences], score: Any, metric: str
+        self, name: str, data: Mixture[Sequences], score: Callable[[], float], metric: str
     ) -> Stage:
-        """`sample` gives the data of one pass; `score` reads the labeler's current weights."""
+        """`score` reads the labeler's current weights."""
 
         def score_weights(weights: Any) -> float:
             self.labeler.weights = weights
             return score()
 
-        def batches(rng: np.random.Generator) -> list[LazyBatch]:
-            return [batch for _ in range(self.passes) for batch in self._pass(sample(rng), rng)]
-
-        epochs, initial_weights = self.config.max_epochs, self.labeler.initial_weights
         return Stage(
-            name, self.learner, initial_weights, batches, score_weights, metric, epochs, epochs
+            name=name,
+            learner=self.learner,
+            initial_weights=self.labeler.initial_weights,
+            batches=data.batches(self._pass, self.passes),
+            updates=self.updates,
+            score=score_weights,
+            metric=metric,
+            max_epochs=self.config.max_epochs,
+            patience=self.config.max_epochs,
         )
 
     def _pass(self, data: Sequences, rng: np.random.Generator) -> list[LazyBatch]:
-        features = drop_rare(data.features, self.config.feature_dropout, rng)
+        features = drop_rare_features(data.features, self.vectors, self.config.feature_dropout, rng)
         # PADDING is -1, so it picks this last row.
         gold = np.concatenate([data.gold, np.full_like(data.gold[:1], NO_TAG)])
         offsets, lengths = _pieces(data.lengths, rng)

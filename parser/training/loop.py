@@ -4,7 +4,7 @@ import dataclasses
 import logging
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 STEPS_IN_FLIGHT = 20
 
 LazyBatch = Callable[[], Any]
+Batches = Callable[[np.random.Generator, int], Iterable[LazyBatch]]  # of an epoch, counted from 1
 
 
 class Learner(Protocol):
@@ -41,7 +42,8 @@ class Stage(NamedTuple):
     name: str
     learner: Learner
     initial_weights: Callable[[jax.Array], Any]
-    batches: Callable[[np.random.Generator], Sequence[LazyBatch]]  # one epoch
+    batches: Batches
+    updates: int  # in an epoch, roughly
     score: Callable[[Any], float]  # of weights, on dev
     metric: str
     max_epochs: int
@@ -112,7 +114,8 @@ class Trainer:
     def _train_epoch(self, stage: Stage, state: Any, progress: Progress) -> tuple[Any, float]:
         epoch = progress.epochs + 1
         batches = tqdm(
-            stage.batches(self._rng(stage, epoch)),
+            stage.batches(self._rng(stage, epoch), epoch),
+            total=stage.updates,
             desc=f"{stage.name} {epoch}/{stage.max_epochs}",
             postfix={f"dev {stage.metric}": f"{progress.scores[-1]:.2f}"}
             if progress.epochs

@@ -20,37 +20,51 @@ from parser.pipeline.parsers import SOFTMAX, STRUCTURED, Parser, Search, Tree
 from parser.pipeline.ranking import ranked_trees
 from parser.pipeline.tagger import Analysis, Encoder
 from parser.pipeline.transition_parser import TransitionParser
-from parser.training.data import Data
 from parser.training.encoding import encoder_stage
 from parser.training.examples import EncoderExamples, Examples, head_offsets
 from parser.training.global_training import global_stage
 from parser.training.loop import Trainer
 from parser.training.perceptron import perceptron_stage
 from parser.training.pretraining import pretraining_stage
+from parser.training.silver import Mixture, Silver
 from parser.training.update_rules import early_update, tree_update
 
 logger = logging.getLogger(__name__)
 
 
 def make_examples(
-    components: Components, data: Data, trees: Sequence[Tree], tags: np.ndarray
+    components: Components, sentences: Sequence[Sentence], trees: Sequence[Tree], tags: np.ndarray
 ) -> Examples:
     """The parser reads `tags`, or with an encoder learns them."""
     parser, encoder, lemmatizer = components.parser, components.tagger, components.lemmatizer
-    forms, arrays = column(data.train, "forms"), (lengths_of(data.train), _targets(parser, trees))
+    forms, arrays = column(sentences, "forms"), (lengths_of(sentences), _targets(parser, trees))
     if not isinstance(encoder, Encoder):
         return Examples(parser.encode(forms, Analysis(tags)), *arrays)
-    lemmas = column(data.train, "lemmas")
+    lemmas = column(sentences, "lemmas")
     rules = lemmatizer.rules_of(forms, lemmas) if lemmatizer else [NO_RULE] * len(forms)
     classes = np.column_stack([encoder.classes(tags), encoder.rule_classes(rules)])
-    features = encoder.spelling.encode(forms)
-    return EncoderExamples(features, *arrays, encoder, classes, head_offsets(data.train))
+    features = encoder.features(forms)
+    return EncoderExamples(features, *arrays, encoder, classes, head_offsets(sentences))
+
+
+def with_silver(components: Components, gold: Examples, silver: Silver | None) -> Mixture[Any]:
+    """A parser that reads tags gets the tagger's, whatever tags the silver came with."""
+
+    def prepare(piece: list[Sentence]) -> Examples:
+        assert silver is not None
+        if isinstance(components.tagger, Encoder):
+            tags = components.tagset.encode_silver(piece)
+        else:
+            tags = components.analyse(column(piece, "forms"), lengths_of(piece)).tags
+        return make_examples(components, piece, list(map(silver.tree, piece)), tags)
+
+    return Mixture(gold, silver, prepare)
 
 
 def train_parser(
     trainer: Trainer,
     components: Components,
-    examples: Examples,
+    data: Mixture[Any],
     dev: Sequence[Sentence],
     inherited: dict[str, Any] | None = None,
 ) -> None:
@@ -65,24 +79,25 @@ def train_parser(
     if config.is_neural:
         assert isinstance(parser, TransitionParser)
         score = functools.partial(dev_las, Search(SOFTMAX, 1))
-        if isinstance(examples, EncoderExamples):
-            stage = encoder_stage(components, examples, score)
+        if isinstance(data.gold, EncoderExamples):
+            stage = encoder_stage(components, data, score)
         else:
-            stage = pretraining_stage(parser, examples, score)
+            stage = pretraining_stage(parser, data, score)
         components.set_parser_weights(trainer.run(stage, inherited))
+        data = Mixture(data.gold)
     if not config.structured.max_epochs:
         return
     score = functools.partial(dev_las, Search(STRUCTURED, beam_size))
     if config.structured.method == "global":
         weights = trainer.run(
-            global_stage(components, examples, score), components.parser_weights()
+            global_stage(components, data.gold, score), components.parser_weights()
         )
     elif isinstance(parser, TransitionParser):
         rule = early_update(parser.system, parser.inventory, parser.scorer, beam_size)
-        weights = trainer.run(perceptron_stage(parser, rule, examples, score))
+        weights = trainer.run(perceptron_stage(parser, rule, data, score))
     else:
         assert isinstance(parser, GraphParser)
-        weights = trainer.run(perceptron_stage(parser, tree_update(parser), examples, score))
+        weights = trainer.run(perceptron_stage(parser, tree_update(parser), data, score))
     components.set_parser_weights(weights)
     if config.is_neural:
         # A network fits a small treebank so well that the structured stage meets too few errors.

@@ -14,6 +14,7 @@ from parser.models.tokens import TokenBatch, split_to_fit, token_batch
 from parser.pipeline.parsers import Parser
 from parser.training.examples import Examples
 from parser.training.loop import LazyBatch, Stage
+from parser.training.silver import Mixture
 
 STAGE = "perceptron"
 
@@ -72,7 +73,7 @@ class PerceptronLearner:
 
 
 def perceptron_stage(
-    parser: Parser, rule: UpdateRule, examples: Examples, score: Callable[[Any], float]
+    parser: Parser, rule: UpdateRule, data: Mixture[Examples], score: Callable[[Any], float]
 ) -> Stage:
     config = parser.config.structured
     shapes = [
@@ -80,7 +81,7 @@ def perceptron_stage(
         for rows, capacity in parser.shapes(beam_size=1)
     ]
 
-    def batches(rng: np.random.Generator) -> list[LazyBatch]:
+    def one_pass(examples: Examples, rng: np.random.Generator) -> list[LazyBatch]:
         tokens = examples.noisy_tokens(config.word_dropout, rng)
 
         def inputs(batch: batching.Batch) -> tuple:
@@ -91,9 +92,10 @@ def perceptron_stage(
 
     return Stage(
         name=STAGE,
-        learner=PerceptronLearner(rule, parser.weights.get("network")),
+        learner=PerceptronLearner(rule, parser.vectors.attach(parser.weights.get("network"))),
         initial_weights=lambda key: {"structured": parser.initial_weights(key)["structured"]},
-        batches=batches,
+        batches=data.batches(one_pass),
+        updates=round(len(batching.sorted_batches(data.gold.lengths, shapes)) * data.growth),
         score=score,
         metric="LAS",
         max_epochs=config.max_epochs,

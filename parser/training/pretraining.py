@@ -19,6 +19,7 @@ from parser.training import optimizers
 from parser.training.backprop import GradientLearner, dropout_seed
 from parser.training.examples import Examples
 from parser.training.loop import LazyBatch, Stage
+from parser.training.silver import Mixture
 from parser.transitions.system import ROOT_TOKEN
 
 STAGE = "pretraining"
@@ -26,6 +27,8 @@ STAGE = "pretraining"
 # repeats it up to this many, or early stopping would end training on that plateau.
 MIN_EPOCH_UPDATES = 200
 REPLAY_SHAPES = [batching.Shape(256, 64), batching.Shape(16, 512), batching.Shape(1, 10_000)]
+
+_replay = jax.jit(follow, static_argnums=(0, 1))
 
 
 class Configurations(NamedTuple):
@@ -39,7 +42,7 @@ class Configurations(NamedTuple):
 
 
 def gold_configurations(parser: TransitionParser, examples: Examples) -> Configurations:
-    replay = jax.jit(functools.partial(follow, parser.system, parser.inventory))
+    replay = functools.partial(_replay, parser.system, parser.inventory)
     parts = []
     for batch in batching.sorted_batches(examples.lengths, REPLAY_SHAPES):
         actions = examples.gold(batch)
@@ -71,13 +74,13 @@ def make_optimizer(
 
 
 def pretraining_stage(
-    parser: TransitionParser, examples: Examples, score: Callable[[Any], float]
+    parser: TransitionParser, data: Mixture[Examples], score: Callable[[Any], float]
 ) -> Stage:
     assert isinstance(parser.scorer, NetworkScorer)
     config, network = parser.config.pretraining, parser.scorer.network
-    gold = gold_configurations(parser, examples)
-    num_updates = max(1, len(gold.actions) // config.batch_size)
-    passes = max(config.passes, MIN_EPOCH_UPDATES // num_updates)
+    replayed = data.map(lambda examples: (examples, gold_configurations(parser, examples)))
+    per_pass = round(max(1, len(replayed.gold[1].actions) // config.batch_size) * data.growth)
+    passes = max(config.passes, MIN_EPOCH_UPDATES // per_pass)
 
     def loss(variables: Any, tokens: Any, labels: Any, kinds: Any, actions: Any, rngs: Any) -> Any:
         """The first term of equation 4, as a mean over the batch."""
@@ -91,7 +94,11 @@ def pretraining_stage(
         losses = optax.softmax_cross_entropy_with_integer_labels(activations.logits, actions)
         return losses.sum() / max(1, len(actions))
 
-    def one_pass(rng: np.random.Generator) -> list[LazyBatch]:
+    def one_pass(
+        data: tuple[Examples, Configurations], rng: np.random.Generator
+    ) -> list[LazyBatch]:
+        examples, gold = data
+        num_updates = max(1, len(gold.actions) // config.batch_size)
         tokens = examples.noisy_tokens(config.word_dropout, rng)
         tokens = np.concatenate([special_tokens(tokens), tokens])
         order = rng.permutation(len(gold.actions))[: num_updates * config.batch_size]
@@ -105,9 +112,10 @@ def pretraining_stage(
 
     return Stage(
         name=STAGE,
-        learner=GradientLearner(loss, make_optimizer(config, num_updates * passes)),
+        learner=GradientLearner(loss, make_optimizer(config, per_pass * passes), parser.vectors),
         initial_weights=lambda key: {"network": parser.initial_weights(key)["network"]},
-        batches=lambda rng: [batch for _ in range(passes) for batch in one_pass(rng)],
+        batches=replayed.batches(one_pass, passes),
+        updates=per_pass * passes,
         score=score,
         metric="LAS",
         max_epochs=config.max_epochs,

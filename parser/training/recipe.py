@@ -1,7 +1,6 @@
 """`train`: every stage in turn, from treebank files to a model folder."""
 
 import logging
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,10 +8,11 @@ from typing import Any
 import jax
 import numpy as np
 
-from parser.corpus.errors import ArcbeamError, plural
+from parser.corpus.errors import ArcbeamError, BadSentences, plural
 from parser.corpus.limits import MAX_SENTENCE_WORDS
-from parser.corpus.source import PathLike
+from parser.corpus.source import PathLike, Source, as_paths
 from parser.evaluation.scores import evaluate
+from parser.models.word_vectors import VectorTable
 from parser.pipeline import storage
 from parser.pipeline.components import Components
 from parser.pipeline.graph_parser import GraphParser
@@ -24,10 +24,12 @@ from parser.training.building import build
 from parser.training.data import Data, read_data
 from parser.training.gold import gold_trees
 from parser.training.loop import Trainer
-from parser.training.parsing import calibrate, make_examples, train_parser
+from parser.training.parsing import calibrate, make_examples, train_parser, with_silver
 from parser.training.presets import DEFAULT_PRESET, DEFAULT_SEED, configure, inherited_settings
+from parser.training.silver import Silver
 from parser.training.tagging import train_tagger
 from parser.training.tokenizing import train_tokenizer, with_text
+from parser.training.vectors import load_table
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +43,8 @@ def train(
     dev: PathLike | Sequence[PathLike] | None = None,
     preset: str | None = None,
     init_from: PathLike | None = None,
+    vectors: PathLike | None = None,
+    silver: PathLike | Sequence[PathLike] | None = None,
     seed: int = DEFAULT_SEED,
     max_epochs: int | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -55,6 +59,8 @@ def train(
     """
     base, origin, folder = None, {}, Path(model)
     if init_from is not None:
+        if vectors is not None:
+            raise ArcbeamError("a continued model keeps the vectors that it has; drop --vectors")
         base, base_info = storage.load(init_from)
         preset = preset or base_info["preset"]
         settings = inherited_settings(base.config, base_info["preset"], preset, settings or {})
@@ -63,7 +69,8 @@ def train(
     config = configure(preset, settings, max_epochs)
     if seed < 0:
         raise ArcbeamError(f"seed must not be negative, but is {seed}")
-    train_paths, dev_paths = _as_paths(train), _as_paths(dev or [])
+    train_paths, dev_paths = as_paths(train), as_paths(dev or [])
+    silver_sources = [Source(path, encoding) for path in as_paths(silver or [])]
     max_words = GraphParser.max_words if config.parser == "graph" else MAX_SENTENCE_WORDS
     data = read_data(
         train_paths, dev_paths, encoding=encoding, skip_invalid=skip_invalid, max_words=max_words
@@ -79,16 +86,28 @@ def train(
         **origin,
     }
     config = configure(preset, settings, max_epochs, info["train_words"])
+    trees = gold_trees(config, data.train)
+    table, extra = base.vectors if base else VectorTable(), None
+    if vectors is not None:
+        table, info["vectors"] = load_table(vectors, config.vectors, data.train)
+    if silver_sources:
+        extra, bad = Silver(config, trees, seed), BadSentences(skip_invalid)
+        for source in silver_sources:
+            extra.read(source, bad, max_words)
+        bad.report()
+        info["silver"] = {"files": [Path(s.name).name for s in silver_sources], **extra.describe()}
     if run_folder.claim(folder, config.settings(), info, overwrite):
         logger.info("%s: this model is already trained", folder)
         return load(folder)
     sizes = plural(len(data.train), "sentence"), plural(info["train_words"], "word")
     logger.info("training %s on %s, %s, with %s", preset, *sizes, jax.default_backend())
+    if extra:
+        silver_words = plural(info["silver"]["words"], "word")
+        logger.info("with %s of silver, %.1f for each gold word", silver_words, extra.ratio)
 
-    trees = gold_trees(config, data.train)
-    components = build(config, data, trees, base)
+    components = build(config, data, trees, table, extra, base)
     trainer = Trainer(run_folder.record(folder, components, info), seed, progress)
-    _fit(trainer, components, data, trees, base)
+    _fit(trainer, components, data, trees, extra, base)
 
     # Dev is scored with the weights as they are stored.
     for part in components.weighted_parts().values():
@@ -106,15 +125,12 @@ def train(
     return trained
 
 
-def _as_paths(paths: PathLike | Sequence[PathLike]) -> list[PathLike]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-
-
 def _fit(
     trainer: Trainer,
     components: Components,
     data: Data,
     trees: Sequence[Tree],
+    silver: Silver | None,
     base: Components | None,
 ) -> None:
     config, tagset, tagger = components.config, components.tagset, components.tagger
@@ -123,6 +139,6 @@ def _fit(
     if not isinstance(tagger, Tagger):
         tags = tagset.encode_gold(data.treebanks)
     else:
-        tags = train_tagger(trainer, config, tagger, tagset, data)
-    examples = make_examples(components, data, trees, tags)
+        tags = train_tagger(trainer, config, tagger, tagset, data, silver)
+    examples = with_silver(components, make_examples(components, data.train, trees, tags), silver)
     train_parser(trainer, components, examples, data.dev, base.parser_weights() if base else None)

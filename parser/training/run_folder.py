@@ -6,15 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
+import safetensors.numpy
 
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.source import PathLike
+from parser.corpus.writers import make_folder, replace_when_complete
+from parser.models.word_vectors import TABLE
 from parser.pipeline import storage
 from parser.pipeline.components import Components
 from parser.training import global_training, perceptron, pretraining, tagging, tokenizing
 from parser.training.checkpoints import Checkpoints
 
-RUN_FILE = "run.json"
+RUN_FILE, VECTORS_FILE = "run.json", "vectors.safetensors"
 LEARNED_PARTS = {
     pretraining.STAGE: ("encoder", "network"),
     perceptron.STAGE: ("structured",),
@@ -25,7 +29,7 @@ LEARNED_PARTS = {
 def claim(folder: Path, settings: dict[str, Any], info: dict[str, Any], overwrite: bool) -> bool:
     """Makes sure that the folder is new or holds this very run. Says whether that has finished."""
     model_file, run_file = folder / storage.MODEL_FILE, folder / storage.CHECKPOINTS / RUN_FILE
-    storage.make_folder(folder)
+    make_folder(folder)
     if overwrite and run_file.exists():
         shutil.rmtree(run_file.parent)
     if overwrite:
@@ -44,6 +48,9 @@ def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[s
         return "other training or dev data"
     if old_info.get("init_from") != info.get("init_from"):
         return "another --init_from"
+    for name in ("vectors", "silver"):
+        if old_info.get(name, {}).get("sha256") != info.get(name, {}).get("sha256"):
+            return f"other --{name}" if name in old_info else f"no --{name}"
     if old_info.get("exported"):
         return "a model exported before its training ended"
     old = {"seed": old_info.get("seed"), **old_settings}
@@ -57,7 +64,10 @@ def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[s
 def record(folder: Path, components: Components, info: dict[str, Any]) -> Path:
     """Records the run, and returns the folder of its checkpoints."""
     checkpoints = folder / storage.CHECKPOINTS
-    storage.make_folder(checkpoints)
+    make_folder(checkpoints)
+    if components.vectors:
+        with replace_when_complete(checkpoints / VECTORS_FILE) as file:
+            file.write(safetensors.numpy.save({TABLE: storage.compact(components.vectors.weights)}))
     storage.write_document(checkpoints / RUN_FILE, {"info": info, **components.describe()})
     return checkpoints
 
@@ -82,6 +92,8 @@ def export(run: PathLike, output: PathLike, *, overwrite: bool = False) -> dict[
         stages[stage] = progress.summary()
         return checkpoints.restore(progress, "best", like)
 
+    if components.vectors:
+        components.vectors.weights = _recorded_vectors(folder / VECTORS_FILE)
     key = jax.random.key(0)
     labelers = {tokenizing.STAGE: components.tokenizer, tagging.STAGE: components.tagger}
     for stage, labeler in labelers.items():
@@ -92,10 +104,17 @@ def export(run: PathLike, output: PathLike, *, overwrite: bool = False) -> dict[
         like = {name: shapes[name] for name in parts if name in shapes}
         components.set_parser_weights(best(stage, like) or {})
     for name, part in components.weighted_parts().items():
-        if not part.weights:
+        if not jax.tree.leaves(part.weights):
             raise ArcbeamError(
                 f"{run}: the {name} has no checkpoint yet; try after its first epoch"
             )
     info = document["info"] | {"stages": stages, "exported": True}
     storage.save(components, info, Path(output))
     return info
+
+
+def _recorded_vectors(path: Path) -> np.ndarray:
+    try:
+        return safetensors.numpy.load(path.read_bytes())[TABLE]
+    except (OSError, safetensors.SafetensorError) as error:
+        raise ArcbeamError(f"{path}: the file is missing or damaged ({error})") from None

@@ -12,6 +12,7 @@ from parser.pipeline.tagger import Tagger
 from parser.training.data import Data
 from parser.training.labeling import LabelerTraining, Sequences
 from parser.training.loop import Trainer
+from parser.training.silver import Mixture, Silver
 
 STAGE = "tagger"
 # Neighbouring sentences share rare words, so folds are dealt in runs, not one sentence at a time.
@@ -19,21 +20,33 @@ MAX_RUN = 100
 
 
 def train_tagger(
-    trainer: Trainer, config: Config, tagger: Tagger, tagset: Tagset, data: Data
+    trainer: Trainer,
+    config: Config,
+    tagger: Tagger,
+    tagset: Tagset,
+    data: Data,
+    silver: Silver | None,
 ) -> np.ndarray:
-    """Gives `tagger` its weights, and returns the tags of the training words for the parser."""
+    """Gives `tagger` its weights, and returns the tags of the training words for the parser.
+
+    The folds see no silver: its teacher has seen the held-out sentences.
+    """
     sentences, inherited = data.train, tagger.weights
     forms, lengths = np.array(column(sentences, "forms"), object), lengths_of(sentences)
-    features, gold = tagger.spelling.encode(forms), tagset.encode_gold(data.treebanks)
-    training = LabelerTraining(tagger, config.tagger, len(forms))
+    features, gold = tagger.features(forms.tolist()), tagset.encode_gold(data.treebanks)
+    training = LabelerTraining(tagger, config.tagger, len(forms), tagger.vectors)
     metric = tagset.columns[0].upper()
 
-    def fit(name: str, chosen: np.ndarray) -> None:
+    def sequences(chosen: np.ndarray) -> Sequences:
         words = np.repeat(chosen, lengths)
-        sequences = Sequences(features[words], tagger.classes(gold[words]), lengths[chosen])
-        stage = training.stage(
-            name, lambda _: sequences, lambda: accuracy(tagger, tagset, data.dev), metric
-        )
+        return Sequences(features[words], tagger.classes(gold[words]), lengths[chosen])
+
+    def silver_sequences(piece: list[Sentence]) -> Sequences:
+        classes = tagger.classes(tagset.encode_silver(piece))
+        return Sequences(tagger.features(column(piece, "forms")), classes, lengths_of(piece))
+
+    def fit(name: str, mixture: Mixture[Sequences]) -> None:
+        stage = training.stage(name, mixture, lambda: accuracy(tagger, tagset, data.dev), metric)
         tagger.weights = trainer.run(stage, inherited)
 
     num_folds = min(config.folds, len(sentences))
@@ -42,10 +55,14 @@ def train_tagger(
         run = min(MAX_RUN, max(1, len(sentences) // (4 * num_folds)))
         folds = np.arange(len(sentences)) // run % num_folds
         for fold in range(num_folds):
-            fit(f"jackknife{fold + 1}", folds != fold)
+            fit(f"jackknife{fold + 1}", Mixture(sequences(folds != fold)))
             held_out = np.repeat(folds == fold, lengths)
             tags[held_out] = tagger.analyse(forms[held_out].tolist(), lengths[folds == fold]).tags
-    fit(STAGE, np.ones(len(sentences), bool))
+    mixture = Mixture(sequences(np.ones(len(sentences), bool)), silver, silver_sequences)
+    if silver:
+        num_words = round(len(forms) * mixture.growth)
+        training = LabelerTraining(tagger, config.tagger, num_words, tagger.vectors)
+    fit(STAGE, mixture)
     return tags
 
 

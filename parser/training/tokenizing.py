@@ -13,6 +13,7 @@ from parser.corpus.spacing import paragraphs
 from parser.corpus.spelling import atom_features, select_features
 from parser.corpus.vocabulary import extend
 from parser.models.config import LabelerConfig
+from parser.models.word_vectors import VectorTable
 from parser.pipeline.multiword import Expander
 from parser.pipeline.tokenizer import (
     BOUNDARIES,
@@ -25,6 +26,7 @@ from parser.pipeline.tokenizer import (
 from parser.training.data import Data
 from parser.training.labeling import LabelerTraining, Sequences
 from parser.training.loop import Trainer
+from parser.training.silver import Mixture
 
 STAGE = "tokenizer"
 PAIR_COUNT_BINS = [1, 2, 5]
@@ -131,8 +133,8 @@ def train_tokenizer(
             ((found == wanted) & (found > 0)).sum() / np.count_nonzero([found, wanted])
         )
 
-    training = LabelerTraining(tokenizer, config, len(features))
-    stage = training.stage(STAGE, lambda _: sequences, score, "boundary F1")
+    training = LabelerTraining(tokenizer, config, len(features), VectorTable())
+    stage = training.stage(STAGE, Mixture(sequences), score, "boundary F1")
     tokenizer.weights = trainer.run(stage, tokenizer.weights)
 
 

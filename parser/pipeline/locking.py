@@ -1,0 +1,33 @@
+"""One process at a time in a folder of checkpoints or shards."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+
+from parser.corpus.errors import ArcbeamError
+from parser.corpus.writers import make_folder
+
+LOCK_FILE = ".lock"
+
+
+@contextlib.contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Makes and locks the folder. The system drops the lock of a process that dies."""
+    make_folder(folder)
+    lock = filelock.FileLock(folder / LOCK_FILE, blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        advice = "wait for it to end, or choose another folder"
+        raise ArcbeamError(f"{folder}: another run is using this folder; {advice}") from None
+    except OSError as error:
+        raise ArcbeamError(f"{folder}: cannot be written: {error.strerror}") from None
+    try:
+        # What a killed process was writing.
+        for draft in folder.glob(".*.part"):
+            draft.unlink()
+        yield
+    finally:
+        lock.release()

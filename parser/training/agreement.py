@@ -1,0 +1,109 @@
+"""Runs the parsers of tri-training on the same sentences, and finds where they agree."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from parser.corpus import batching, readers, trees
+from parser.corpus.conll import read_conll
+from parser.corpus.errors import BadSentences
+from parser.corpus.sentence import EMPTY, Sentence
+from parser.corpus.source import PathLike, Source, StringSource
+from parser.pipeline.combination import aligned
+from parser.pipeline.model import load
+
+# A longer sentence is not parsed. No two parsers would agree on it, and it would take long.
+MAX_WORDS = 500
+
+
+class Labelled(NamedTuple):
+    """A stretch of the input: how much it was, and its agreed sentences as the first parser's."""
+
+    num_sentences: int
+    num_words: int
+    agreed: list[Sentence]
+
+    def to_bytes(self) -> bytes:
+        text = "".join(sentence.to_conllu() for sentence in self.agreed)
+        return json.dumps([self.num_sentences, self.num_words, text], ensure_ascii=False).encode()
+
+    @classmethod
+    def read(cls, path: Path) -> "Labelled":
+        with Source(path).binary() as stream:
+            num_sentences, num_words, text = json.load(stream)
+        agreed = read_conll(StringSource(text).blocks(), str(path), BadSentences())
+        return cls(num_sentences, num_words, list(agreed))
+
+
+def is_file(parser: PathLike) -> bool:
+    """Whether a parser is given as its output, and not as a model."""
+    return Path(parser).exists() and not Path(parser).is_dir()
+
+
+def agree(parses: Sequence[Sentence]) -> bool:
+    """The same heads and labels, making one tree. Another tool's failed parse is no tree."""
+    first, last = parses[0], parses[-1]
+    return (
+        len(first) <= MAX_WORDS
+        and (first.heads, first.deprels) == (last.heads, last.deprels)
+        and None not in first.heads
+        and EMPTY not in first.deprels
+        and trees.is_tree(trees.tree_heads(first))
+    )
+
+
+def compare(groups: Sequence[Sequence[Sentence]]) -> Labelled:
+    """Each group is one sentence as each parser has it."""
+    num_words = sum(len(group[0]) for group in groups)
+    return Labelled(len(groups), num_words, [group[0] for group in groups if agree(group)])
+
+
+def read_parses(paths: Sequence[PathLike], encoding: str, skip_invalid: bool) -> list[Any]:
+    return [readers.read(path, encoding=encoding, skip_invalid=skip_invalid) for path in paths]
+
+
+def compare_files(
+    paths: Sequence[PathLike], shard_words: int, encoding: str, skip_invalid: bool
+) -> Iterator[Labelled]:
+    """When every parser is a file there is nothing to parse, and so nothing to save."""
+    groups = aligned(list(map(str, paths)), read_parses(paths, encoding, skip_invalid))
+    window, num_words = [], 0
+    for group in groups:
+        window.append(group)
+        if (num_words := num_words + len(group[0])) >= shard_words:
+            yield compare(window)
+            window, num_words = [], 0
+    yield compare(window)
+
+
+@dataclasses.dataclass(frozen=True)
+class AgreementTask:
+    """With a file among the parsers, `paths` is that file: its sentences bring their trees."""
+
+    paths: Sequence[PathLike]
+    parsers: Sequence[PathLike]
+    shard_words: int
+    options: dict[str, Any]  # for reading
+
+    def shards(self) -> Iterator[list[Sentence]]:
+        sentences: Iterable[Sentence]
+        if any(map(is_file, self.parsers)):
+            (sentences,) = read_parses(
+                self.paths, self.options["encoding"], self.options["skip_invalid"]
+            )
+        else:
+            model = load(self.parsers[0])
+            sentences = model.parse_files(self.paths, until="tokenize", **self.options)
+        return batching.windows(sentences, self.shard_words)
+
+    def worker(self) -> Callable[[list[Sentence]], bytes]:
+        models = [None if is_file(parser) else load(parser) for parser in self.parsers]
+
+        def label(shard: list[Sentence]) -> bytes:
+            short = [sentence for sentence in shard if len(sentence) <= MAX_WORDS]
+            agreed = compare(list(zip(*(m.parse(short) if m else short for m in models)))).agreed
+            return Labelled(len(shard), sum(map(len, shard)), agreed).to_bytes()
+
+        return label

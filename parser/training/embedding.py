@@ -1,0 +1,115 @@
+"""`embed`: word2vec's CBOW vectors (section 4.2), by gensim, over words as the parser sees them."""
+
+import contextlib
+import logging
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from parser.corpus import readers
+from parser.corpus.conll import read_conll
+from parser.corpus.errors import ArcbeamError, BadSentences, import_extra, plural
+from parser.corpus.sentence import Sentence
+from parser.corpus.source import PathLike, Source, as_paths
+from parser.corpus.vector_files import write_vectors
+from parser.corpus.vocabulary import Memo, normalize_word
+from parser.corpus.writers import open_output
+
+logger = logging.getLogger(__name__)
+
+NEGATIVE_SAMPLES, LEARNING_RATE = 10, 0.05
+
+
+def embed(
+    paths: PathLike | Sequence[PathLike],
+    output: PathLike,
+    *,
+    model: PathLike | None = None,
+    input_format: str = "auto",
+    size: int = 64,
+    window: int = 2,
+    min_count: int = 2,
+    epochs: int = 10,
+    seed: int = 1,
+    threads: int | None = None,
+    encoding: str = "utf-8",
+    skip_invalid: bool = False,
+) -> None:
+    """Trains vectors on text files and writes them to `output`, for `train(vectors=...)`.
+
+    The arguments are the flags of `arcbeam embed`.
+    """
+    threads = _available_cores() if threads is None else threads
+    numbers = {"size": size, "window": window, "min_count": min_count, "epochs": epochs}
+    for name, number in (numbers | {"threads": threads}).items():
+        if number < 1:
+            raise ArcbeamError(f"{name} must be at least 1, not {number}")
+    if not 0 <= seed < 2**32:
+        raise ArcbeamError(f"seed must be between 0 and {2**32 - 1}, not {seed}")
+    sentences = _read(as_paths(paths), model, input_format, encoding, skip_invalid)
+    gensim = import_extra("gensim.models", "embed")
+    with open_output(output) as file, _spooled(sentences) as corpus:
+        word2vec = gensim.Word2Vec(
+            **{"vector_size": size, "window": window, "min_count": min_count, "seed": seed},
+            **{"workers": threads, "negative": NEGATIVE_SAMPLES, "alpha": LEARNING_RATE, "sg": 0},
+        )
+        word2vec.build_vocab(corpus)
+        words, num_words = word2vec.wv.index_to_key, word2vec.corpus_total_words
+        if len(words) < 2:
+            advice = "give more text, or a lower --min_count"
+            raise ArcbeamError(f"fewer than two words occur {plural(min_count, 'time')}; {advice}")
+        logger.info("training %s on %s", plural(len(words), "vector"), plural(num_words, "word"))
+        word2vec.train(corpus, total_words=num_words, epochs=epochs)
+        write_vectors(file, words, word2vec.wv.vectors, ".bin" in Path(output).suffixes[-2:])
+    logger.info("saved %s", output)
+
+
+def _available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _read(
+    paths: list[PathLike], model: PathLike | None, input_format: Any, encoding: str, skip: bool
+) -> Iterator[Sentence]:
+    if model is not None:
+        from parser.pipeline.model import load
+
+        return load(model).parse_files(
+            paths, input_format=input_format, until="tokenize", encoding=encoding, skip_invalid=skip
+        )
+    if input_format not in ("auto", "conllu", "tokens"):
+        raise ArcbeamError(f"--input_format={input_format} needs a --model to tokenise with")
+    sources, bad = [Source(path, encoding) for path in paths], BadSentences(skip)
+
+    def sentences() -> Iterator[Sentence]:
+        for source in sources:
+            is_conll, blocks = input_format == "conllu", source.blocks()
+            if input_format == "auto":
+                is_conll, blocks = readers.sniff_conll(source, blocks)
+                if not is_conll:
+                    logger.info("%s: splitting at spaces; raw text needs a --model", source.name)
+            yield from (read_conll if is_conll else readers.read_tokens)(blocks, source.name, bad)
+        bad.report()
+
+    return sentences()
+
+
+class _Corpus:
+    """Normalised sentences in a file, which gensim reads once for each epoch."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self.file = file
+
+    def __iter__(self) -> Iterator[list[str]]:
+        self.file.seek(0)
+        return (line[:-1].split("\t") for line in self.file)
+
+
+@contextlib.contextmanager
+def _spooled(sentences: Iterator[Sentence]) -> Iterator[_Corpus]:
+    normal = Memo[str, str](lambda form: normalize_word(" ".join(form.split())))
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as file:
+        file.writelines("\t".join(map(normal.__getitem__, s.forms)) + "\n" for s in sentences)
+        yield _Corpus(file)

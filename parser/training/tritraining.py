@@ -1,0 +1,174 @@
+"""`tritrain`: silver data from the sentences on which two parsers agree (section 3.3)."""
+
+import contextlib
+import logging
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from parser.corpus.batching import SHARD_WORDS
+from parser.corpus.errors import ArcbeamError, BadSentences, plural
+from parser.corpus.readers import read_trees
+from parser.corpus.sentence import Sentence
+from parser.corpus.source import READ_ERRORS, PathLike, Source, as_paths
+from parser.corpus.writers import open_output
+from parser.evaluation.scores import evaluate
+from parser.pipeline import shards, storage
+from parser.pipeline.combination import aligned
+from parser.pipeline.model import load
+from parser.training import agreement
+from parser.training.agreement import AgreementTask, Labelled, is_file
+from parser.training.selection import Selection
+
+logger = logging.getLogger(__name__)
+
+
+def tritrain(
+    paths: PathLike | Sequence[PathLike],
+    output: PathLike,
+    *,
+    parsers: PathLike | Sequence[PathLike],
+    max_words: int | None = None,
+    match_lengths: PathLike | Sequence[PathLike] | None = None,
+    gold: PathLike | None = None,
+    gold_parses: PathLike | Sequence[PathLike] | None = None,
+    input_format: str = "auto",
+    sentence_per_line: bool = False,
+    shard_words: int = SHARD_WORDS,
+    encoding: str = "utf-8",
+    skip_invalid: bool = False,
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Writes silver data to `output`, and returns the report. The same call again resumes.
+
+    The arguments are the flags of `arcbeam tritrain`. With one parser, every sentence is kept.
+    """
+    paths, parsers, gold_parses = as_paths(paths), as_paths(parsers), as_paths(gold_parses or [])
+    files = list(filter(is_file, parsers))
+    _check(paths, parsers, files, max_words, shard_words)
+    if match_lengths and not max_words:
+        raise ArcbeamError("--match_lengths shares out a budget; give one with --max_words")
+    if len(gold_parses) != (len(files) if gold else 0):
+        wanted = "one file for each parser that is a CoNLL file: its parse of --gold"
+        raise ArcbeamError(f"--gold_parses must name {wanted}")
+    if output == "-":
+        raise ArcbeamError("the output must be a file, so that labelling can be continued")
+    if Path(output).exists() and not overwrite:
+        raise ArcbeamError(f"{output}: exists already; pass --overwrite to replace it")
+
+    def trees_in(names: list[PathLike]) -> list[Sentence]:
+        bad = BadSentences(skip_invalid)
+        return [tree for name in names for tree in read_trees(Source(name, encoding), bad)]
+
+    gold_trees, treebank = trees_in([gold] if gold else []), trees_in(as_paths(match_lengths or []))
+    selection = Selection(max_words, list(map(len, treebank)), [*gold_trees, *treebank])
+    options = {"input_format": input_format, "sentence_per_line": sentence_per_line}
+    task = AgreementTask(
+        *(files or paths, parsers, shard_words),
+        options | {"encoding": encoding, "skip_invalid": skip_invalid},
+    )
+    folder = shards.ShardFolder(Path(f"{output}.shards"), ".json.gz")
+    with contextlib.ExitStack() as stack:
+        if files == parsers:
+            stretches = agreement.compare_files(files, shard_words, encoding, skip_invalid)
+        else:
+            stack.enter_context(folder.claim(_identity(task), overwrite))
+            finished = stack.enter_context(contextlib.closing(folder.run(task, shards.in_process)))
+            stretches = map(_read_shard, finished)
+        report = {}
+        if gold:
+            given = agreement.read_parses(gold_parses, encoding, skip_invalid)
+            report["gold"] = _on_gold(gold, gold_trees, parsers, dict(zip(files, given)))
+        report = _select(stretches, selection, output) | report
+    shutil.rmtree(folder.folder, ignore_errors=True)
+    if match_lengths and not selection.is_full:
+        lengths = ", ".join(selection.unfilled_lengths())
+        logger.warning("the text has too few agreed sentences of these lengths: %s", lengths)
+    return report
+
+
+def _check(
+    paths: list[PathLike],
+    parsers: list[PathLike],
+    files: list[PathLike],
+    max_words: int | None,
+    shard_words: int,
+) -> None:
+    if len(parsers) not in (1, 2):
+        raise ArcbeamError(f"name two parsers, or one for up-training, not {len(parsers)}")
+    for parser in parsers:
+        if not is_file(parser):
+            storage.find(parser)
+    if len({Path(parser).resolve() for parser in parsers}) < len(parsers):
+        raise ArcbeamError("the two parsers are the same; for up-training, name it once")
+    if files and paths:
+        raise ArcbeamError(f"the sentences of {files[0]} are the input; name no other file")
+    if not (files or paths):
+        raise ArcbeamError("name one or more files of text to label")
+    for name, number in {"max_words": max_words, "shard_words": shard_words}.items():
+        if number is not None and number < 1:
+            raise ArcbeamError(f"{name} must be at least 1, not {number}")
+
+
+def _identity(task: AgreementTask) -> dict[str, Any]:
+    """What the shards depend on. The selection is made afresh, so its options may change."""
+    parsers = ["file" if is_file(p) else storage.weights_checksum(p) for p in task.parsers]
+    inputs = shards.checksums(task.paths)
+    return {"input": inputs, "parsers": parsers, "shard_words": task.shard_words, **task.options}
+
+
+def _read_shard(path: Path) -> Labelled:
+    try:
+        return Labelled.read(path)
+    except (*READ_ERRORS, ValueError) as error:
+        raise ArcbeamError(f"{path}: the shard is damaged ({error}); delete it") from None
+
+
+def _select(stretches: Iterator[Labelled], selection: Selection, output: PathLike) -> dict:
+    totals = dict.fromkeys(("sentences", "words", "agreed_sentences", "agreed_words"), 0)
+    with open_output(output) as file:
+        for num_sentences, num_words, agreed in stretches:
+            sizes = num_sentences, num_words, len(agreed), sum(map(len, agreed))
+            totals = {name: total + size for (name, total), size in zip(totals.items(), sizes)}
+            file.writelines(s.to_conllu().encode() for s in filter(selection.accept, agreed))
+            progress = plural(totals["words"], "word"), f"{selection.num_words:,}"
+            logger.info("read %s, kept %s", *progress)
+            if selection.is_full:
+                break
+        if not selection.num_sentences:
+            read, agreed_on = plural(totals["sentences"], "sentence"), totals["agreed_sentences"]
+            raise ArcbeamError(f"nothing to keep: of {read}, the parsers agree on {agreed_on}")
+    kept = {"sentences": selection.num_sentences, "words": selection.num_words}
+    kept |= {"duplicates": selection.num_duplicates}
+    mean = {"mean_length": _ratio(selection.num_words, selection.num_sentences)}
+    return {"text": _rates(**totals), "kept": kept | mean}
+
+
+def _on_gold(
+    name: PathLike, gold: list[Sentence], parsers: list[PathLike], given: dict[PathLike, Any]
+) -> dict[str, Any]:
+    words = [sentence.forms for sentence in gold]
+    parses = [given[parser] if parser in given else load(parser).parse(words) for parser in parsers]
+    groups = aligned([str(name), *(f"the parse by {p}" for p in parsers)], [gold, *parses])
+    pairs = [(tree, others[0]) for tree, *others in groups if agreement.agree(others)]
+    report = _rates(len(gold), sum(map(len, gold)), len(pairs), sum(len(s) for s, _ in pairs))
+    if pairs:
+        for tree, parsed in pairs:
+            parsed.multiword_tokens = tree.multiword_tokens
+        scores = evaluate(*map(list, zip(*pairs)))
+        report |= {f"agreed_{metric}": round(scores[metric], 2) for metric in ("UAS", "LAS")}
+    return report
+
+
+def _rates(sentences: int, words: int, agreed_sentences: int, agreed_words: int) -> dict[str, Any]:
+    return {
+        **{"sentences": sentences, "words": words, "mean_length": _ratio(words, sentences)},
+        "agreement": _ratio(100 * agreed_sentences, sentences),
+        "agreed_words": agreed_words,
+        "agreed_mean_length": _ratio(agreed_words, agreed_sentences),
+    }
+
+
+def _ratio(numerator: int, denominator: int) -> float:
+    return round(numerator / max(1, denominator), 2)
