@@ -29,7 +29,7 @@ def embed(
     model: PathLike | None = None,
     input_format: str = "auto",
     size: int = 64,
-    window: int = 2,
+    window: int = 1,
     min_count: int = 2,
     epochs: int = 10,
     seed: int = 1,
