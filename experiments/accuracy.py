@@ -14,6 +14,7 @@ import parser
 from experiments import common
 from parser.corpus.spacing import running_text
 from parser.corpus.trees import non_projective_words, tree_heads
+from parser.training.checkpoints import Checkpoints
 
 TREEBANK = flags.DEFINE_string("treebank", None, "A folder such as en_ewt.", required=True)
 PRESET = flags.DEFINE_string("preset", "weiss", "The preset to train.")
@@ -51,8 +52,7 @@ def main(_: list[str]) -> None:
         shutil.copytree(
             Path(donor, "checkpoints"), checkpoints, ignore=shutil.ignore_patterns(*own)
         )
-    done = (json.loads(path.read_bytes()) for path in checkpoints.glob("*/progress.json"))
-    earlier_seconds = sum(stage["seconds"] for stage in done)
+    earlier_seconds = sum(Checkpoints(stage).progress().seconds for stage in checkpoints.glob("*/"))
     usage = common.arcbeam(
         "train",
         *(f"--{split}={common.split_file(TREEBANK.value, split)}" for split in ("train", "dev")),

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from absl import flags
 
@@ -31,6 +31,10 @@ def define_text_flags(values: flags.FlagValues) -> None:
 
 def define_shard_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_integer("shard_words", SHARD_WORDS, "Input words in a shard.", flag_values=values)
+    cluster = "Work on Ray: `local` starts one, anything else is a cluster's address."
+    flags.DEFINE_string("ray", None, cluster, values)
+    workers = "Ray workers. Default: one for each GPU or, without any, each core."
+    flags.DEFINE_integer("workers", None, workers, flag_values=values)
     flags.DEFINE_bool("overwrite", False, "Replace the output of another run.", values)
 
 
@@ -44,6 +48,10 @@ def require(values: flags.FlagValues, *names: str) -> None:
     for name in names:
         if not values[name].value:
             raise UsageError(f"--{name} is required")
+
+
+def options(values: flags.FlagValues, names: Iterable[str]) -> dict[str, Any]:
+    return {name: values[name].value for name in names}
 
 
 def refuse_operands(operands: list[str]) -> None:

@@ -40,5 +40,5 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         operands,
         common.expand_home(values.output),
         model=values.model and common.expand_home(values.model),
-        **{name: values[name].value for name in names},
+        **common.options(values, names),
     )

@@ -1,6 +1,7 @@
-"""usage: arcbeam export --model=RUN_DIR --output=DIR
+"""usage: arcbeam export --model=DIR --output=DIR [--format=model|stablehlo]
 
-Makes a model from the best checkpoints of a run so far. The run may still be training.
+Makes a model from the best checkpoints of a run so far, which may still be training.
+With --format=stablehlo, compiles a model's tagger and search for use without arcbeam.
 """
 
 import logging
@@ -13,17 +14,26 @@ logger = logging.getLogger(__name__)
 
 
 def define_flags(values: flags.FlagValues) -> None:
-    flags.DEFINE_string("model", None, "The folder that `train --model` names.", values)
+    flags.DEFINE_string("model", None, "The folder of a run or, for stablehlo, any model.", values)
     flags.DEFINE_string("output", None, "The folder for the exported model.", values)
-    flags.DEFINE_bool("overwrite", False, "Replace a model in that folder.", values)
+    flags.DEFINE_enum("format", "model", ["model", "stablehlo"], "What to write.", values)
+    flags.DEFINE_integer("rows", 32, "Sentences in a StableHLO batch.", 1, flag_values=values)
+    flags.DEFINE_integer("row_words", 128, "Its longest sentence.", 1, flag_values=values)
+    flags.DEFINE_bool("overwrite", False, "Replace an export in that folder.", values)
 
 
 def run(values: flags.FlagValues, operands: list[str]) -> None:
     common.refuse_operands(operands)
     common.require(values, "model", "output")
+    model, output = map(common.expand_home, (values.model, values.output))
+    if values.format == "stablehlo":
+        from parser.pipeline import stablehlo
+
+        stablehlo.export(model, output, values.rows, values.row_words, overwrite=values.overwrite)
+        logger.info("saved %s", values.output)
+        return
     from parser.training.run_folder import export
 
-    folders = map(common.expand_home, (values.model, values.output))
-    info = export(*folders, overwrite=values.overwrite)
+    info = export(model, output, overwrite=values.overwrite)
     epochs = (f"{name} epoch {stage['best_epoch']}" for name, stage in info["stages"].items())
     logger.info("saved %s from %s", values.output, ", ".join(epochs))

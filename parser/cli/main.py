@@ -21,7 +21,10 @@ COMMANDS = {
     "combine": "let several parses vote on one tree",
     "embed": "train word vectors on text",
     "tritrain": "label text with the trees that two parsers agree on",
-    "export": "make a model from the checkpoints of a run",
+    "export": "make a model from a run's checkpoints, or StableHLO from a model",
+    "show": "draw trees in the terminal, or as SVG or HTML",
+    "info": "describe a model and the devices",
+    "download": "fetch a Universal Dependencies treebank",
 }
 HELP_FLAGS = frozenset({"-h", "--help", "-help"})
 HELP_WIDTH = 80

@@ -4,19 +4,19 @@ Tokenises, tags, lemmatises and parses. Reads standard input if no file is named
 """
 
 import gc
-from typing import Any
+import os
 
 from absl import flags
 
 import parser
-from parser.cli import common
+from parser.cli import common, devices
 from parser.corpus.source import STDIN, Source
 from parser.corpus.writers import open_output
 
 OPTIONS = (
     *("input_format", "beam_size", "decoder", "keep_tags", "until"),
     *("keep_arcs", "kbest", "confidence"),
-    *("sentence_per_line", "offsets", "encoding", "skip_invalid"),
+    *("sentence_per_line", "offsets", "encoding", "skip_invalid", "precision"),
 )
 
 
@@ -37,15 +37,39 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_bool("offsets", False, "Add each token's character range to MISC.", values)
     common.define_input_flags(values)
     common.define_output_flags(values)
+    shards = "Write numbered shards to this folder. A rerun skips those that are there."
+    flags.DEFINE_string("output_dir", None, shards, values)
+    common.define_shard_flags(values)
+    devices.define_flags(values)
 
 
 def run(values: flags.FlagValues, operands: list[str]) -> None:
-    paths = operands or [STDIN]
+    paths, name = operands or [STDIN], common.expand_home(values.model)
+    options = common.options(values, OPTIONS)
+    if values.output_dir:
+        return _parse_to_shards(values, paths, name, options)
+    for flag in ("ray", "workers", "shard_words"):
+        if values[flag].present:
+            raise common.UsageError(f"--{flag} is for output in shards; name an --output_dir")
+    if devices.is_distributed(values) and (STDIN in paths or not values.output):
+        raise common.UsageError("several processes need input files and an --output")
     typed = any([Source(path, values.encoding).interactive for path in paths])  # noqa: C419
-    with open_output(values.output and common.expand_home(values.output)) as file:
-        model = parser.load(common.expand_home(values.model))
+    output = values.output if devices.connect(values) else os.devnull
+    with open_output(output and common.expand_home(output)) as file:
+        model = parser.load(name)
         # JAX's modules are many objects that never die, and each collection would walk them all.
         gc.freeze()
-        options: dict[str, Any] = {name: values[name].value for name in OPTIONS}
-        sentences = model.parse_files(paths, **options)
-        common.write_sentences(sentences, file, values, typed=typed)
+        common.write_sentences(model.parse_files(paths, **options), file, values, typed=typed)
+
+
+def _parse_to_shards(values: flags.FlagValues, paths: list[str], name: str, options: dict) -> None:
+    if values.output or devices.is_distributed(values):
+        raise common.UsageError("--output_dir goes with neither --output nor --distributed")
+    from parser.pipeline.cluster import choose_executor
+    from parser.pipeline.sharded_parsing import ParseTask, parse_to_shards
+
+    devices.leave_to_workers(values)
+    encoding = options.pop("encoding")
+    task = ParseTask(paths, name, encoding, options, values.output_format, values.shard_words)
+    executor = choose_executor(values.ray, values.workers)
+    parse_to_shards(task, common.expand_home(values.output_dir), executor, values.overwrite)

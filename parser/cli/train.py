@@ -6,7 +6,7 @@ Trains every stage on CoNLL-U or CoNLL-X files. Running the same command again r
 from absl import flags
 
 import parser
-from parser.cli import common
+from parser.cli import common, devices
 from parser.training.presets import DEFAULT_PRESET, DEFAULT_SEED, PRESETS
 
 
@@ -25,6 +25,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_integer("max_epochs", None, "Caps the epochs of every stage.", flag_values=values)
     flags.DEFINE_multi_string("set", [], "KEY=VALUE, overriding a setting of the preset", values)
     flags.DEFINE_bool("overwrite", False, "Start afresh in a folder that holds a run.", values)
+    devices.define_flags(values)
     common.define_input_flags(values)
 
 
@@ -34,6 +35,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     for setting in values.set:
         if "=" not in setting:
             raise common.UsageError(f"--set takes KEY=VALUE, not {setting!r}")
+    devices.connect(values)
     parser.train(
         common.split_paths(values.train),
         common.expand_home(values.model),
@@ -44,6 +46,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         silver=common.split_paths(values.silver),
         seed=values.seed,
         max_epochs=values.max_epochs,
+        precision=values.precision,
         settings=dict(setting.split("=", 1) for setting in values.set),
         encoding=values.encoding,
         skip_invalid=values.skip_invalid,

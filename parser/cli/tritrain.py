@@ -9,10 +9,10 @@ import json
 from absl import flags
 
 import parser
-from parser.cli import common
+from parser.cli import common, devices
 
 OPTIONS = (
-    *("max_words", "input_format", "sentence_per_line", "shard_words"),
+    *("max_words", "input_format", "sentence_per_line", "shard_words", "ray", "workers"),
     *("encoding", "skip_invalid", "overwrite"),
 )
 
@@ -33,6 +33,7 @@ def define_flags(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues, operands: list[str]) -> None:
     common.require(values, "parsers", "output")
+    devices.leave_to_workers(values)
     report = parser.tritrain(
         operands,
         common.expand_home(values.output),
@@ -40,7 +41,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         match_lengths=common.split_paths(values.match_lengths),
         gold=values.gold and common.expand_home(values.gold),
         gold_parses=common.split_paths(values.gold_parses),
-        **{name: values[name].value for name in OPTIONS},
+        **common.options(values, OPTIONS),
     )
     if values.json:
         print(json.dumps(report))

@@ -3,11 +3,11 @@
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from parser.corpus import limits, trees
 from parser.corpus.conll import read_conll
-from parser.corpus.errors import BadSentences, InputError
+from parser.corpus.errors import ArcbeamError, BadSentences, InputError, quote
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import Block, PathLike, Source
 
@@ -100,3 +100,25 @@ def read_trees(source: Source, bad: BadSentences) -> Iterator[Sentence]:
             bad.handle(error)
         else:
             yield sentence
+
+
+def aligned(
+    names: Sequence[str], parses: Sequence[Iterable[Sentence]]
+) -> Iterator[tuple[Sentence, ...]]:
+    """Each sentence as every parse has it. They must have the same words."""
+    for number, group in enumerate(itertools.zip_longest(*parses), 1):
+        if None in group:
+            raise ArcbeamError(f"{names[group.index(None)]}: ends before sentence {number}")
+        _check_same_words(group)
+        yield group
+
+
+def _check_same_words(group: Sequence[Sentence]) -> None:
+    first = group[0]
+    for other in (other for other in group if other.forms != first.forms):
+        for word, (wanted, found) in enumerate(
+            itertools.zip_longest(first.forms, other.forms, fillvalue=""), 1
+        ):
+            if wanted != found:
+                where = f"the sentence at {first.source}:{first.line} has {quote(wanted)}"
+                raise other.error(f"word {word} is {quote(found)}, but {where}", word)

@@ -107,6 +107,12 @@ class Sentence:
 
         return writers.format_conllu(self)
 
+    def _repr_html_(self) -> str:
+        """Notebooks draw the tree."""
+        from parser.corpus import drawing_svg
+
+        return drawing_svg.figure(self)
+
     def __len__(self) -> int:
         return len(self.forms)
 

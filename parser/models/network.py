@@ -13,7 +13,7 @@ from jaxtyping import Array, Bool, Float, Int, Num
 
 from parser.models.config import NetworkConfig
 from parser.models.dropout import dropout
-from parser.models.tokens import TYPES_PER_CHUNK, TokenBatch, TokenIds
+from parser.models.tokens import TokenBatch, TokenIds, types_per_chunk
 from parser.models.word_vectors import MODULE, WordVectorInput
 from parser.transitions.arc_standard import ArcStandard, Features
 from parser.transitions.system import Scalar, take
@@ -162,13 +162,15 @@ def precompute(
     kernel = params["token_kernel"].transpose(1, 0, 2).reshape(size, -1)
     vectors: Any = network.apply(variables, batch.types, method="embed")
 
+    chunk_size = types_per_chunk()
+
     def fill(chunk: Scalar, table: Array) -> Array:
-        start = chunk * TYPES_PER_CHUNK
-        rows = jax.lax.dynamic_slice_in_dim(vectors, start, TYPES_PER_CHUNK) @ kernel
+        start = chunk * chunk_size
+        rows = jax.lax.dynamic_slice_in_dim(vectors, start, chunk_size) @ kernel
         return jax.lax.dynamic_update_slice_in_dim(table, rows, start, 0)
 
     table = jnp.zeros((len(batch.types), num_positions * width))
-    table = jax.lax.fori_loop(0, -(-batch.num_types // TYPES_PER_CHUNK), fill, table)
+    table = jax.lax.fori_loop(0, -(-batch.num_types // chunk_size), fill, table)
     token_rows = table.reshape(-1, width)
     label_rows = jnp.einsum("ld,pdw->lpw", params["labels"], params["label_kernel"])
     label_rows = label_rows.reshape(-1, width)

@@ -1,6 +1,7 @@
 """Linear scores v(y) . phi(x, c) for the actions of a transition system (section 3.2)."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -72,7 +73,9 @@ class NetworkScorer:
         signs = jax.nn.one_hot(actions, self.network.num_actions) * amounts[:, None]
         # An unused slot may hold a finished state, whose P(y) is NaN: no action is legal there.
         used = amounts[:, None] != 0
-        return {p: weights[p] + jnp.where(used, phis[p], 0.0).T @ signs for p in self.parts}
+        # The amounts count steps, which a product in bfloat16 would round.
+        product = functools.partial(jnp.matmul, precision="highest")
+        return {p: weights[p] + product(jnp.where(used, phis[p], 0.0).T, signs) for p in self.parts}
 
     def softmax(self, frozen: dict, batch: TokenBatch) -> Scorer:
         """log P(y) of equation 3, which needs no perceptron."""

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int, Num
+from jaxtyping import Array, Int, Num
 
 from parser.corpus import vocabulary
 from parser.corpus.batching import PADDING, Batch
+from parser.devices.backend import batch_scale
 from parser.transitions.system import Scalar, take
 
-TYPES_PER_CHUNK = 64
+TYPES_PER_CHUNK = 64  # these sizes are a CPU's: see `batch_scale`
 # A network keeps 20 kB for each type. Past 32 MB, malloc maps fresh pages for every batch, and
 # the page faults cost more than the search.
 USUAL_TYPES = 1200
@@ -32,6 +33,10 @@ class TokenIds(NamedTuple):
 
 
 SPECIALS = vocabulary.NULL, vocabulary.ROOT
+
+
+def types_per_chunk() -> int:
+    return TYPES_PER_CHUNK * batch_scale()
 
 
 def special_tokens(like: Any) -> np.ndarray:
@@ -72,13 +77,13 @@ def token_batch(tokens: Num[np.ndarray, "words columns"], batch: Batch) -> Token
     return TokenBatch(types, np.int32(num_types), index, batch.lengths)  # type: ignore[arg-type]
 
 
-def vector_batch(vectors: Float[Array, "rows words size"], lengths: Array) -> TokenBatch:
-    """For an encoder's output with one sentence a row, under `jit`."""
+def vector_batch(vectors: Num[Array, "rows words size"], lengths: Array) -> TokenBatch:
+    """For tokens that are laid out with one sentence a row, under `jit`."""
     rows, capacity, size = vectors.shape
     types = jnp.concatenate([special_tokens(vectors), vectors.reshape(-1, size)])
     words = len(SPECIALS) + np.arange(rows * capacity).reshape(rows, capacity)
     type_ids = jnp.column_stack([np.tile(np.arange(len(SPECIALS)), (rows, 1)), words])
-    padded = jnp.pad(types, ((0, -len(types) % TYPES_PER_CHUNK), (0, 0)))
+    padded = jnp.pad(types, ((0, -len(types) % types_per_chunk()), (0, 0)))
     return TokenBatch(padded, jnp.int32(len(types)), type_ids, lengths)
 
 
@@ -97,8 +102,8 @@ def split_to_fit(tokens: Num[np.ndarray, "words columns"], batches: list[Batch])
 def _room(tokens: np.ndarray, batch: Batch) -> int:
     usual = USUAL_VECTORS if tokens.dtype.kind == "f" else USUAL_TYPES
     rows, capacity = batch.words.shape
-    wanted = min(rows * capacity, max(usual, 2 * capacity)) + len(SPECIALS)
-    return -(-wanted // TYPES_PER_CHUNK) * TYPES_PER_CHUNK
+    wanted = min(rows * capacity, max(usual * batch_scale(), 2 * capacity)) + len(SPECIALS)
+    return -(-wanted // types_per_chunk()) * types_per_chunk()
 
 
 def _distinct(tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

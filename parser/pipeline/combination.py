@@ -4,14 +4,14 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
 
 import jax
 import numpy as np
 
 from parser.corpus import batching, limits, trees
 from parser.corpus.conll import read_conll
-from parser.corpus.errors import ArcbeamError, BadSentences, InputError, quote
+from parser.corpus.errors import ArcbeamError, BadSentences, InputError
+from parser.corpus.readers import aligned
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike, Source
 from parser.search.chu_liu_edmonds import chu_liu_edmonds
@@ -60,28 +60,6 @@ def combine(
         bad.report()
 
     return combined()
-
-
-def aligned(
-    names: Sequence[str], parses: Sequence[Iterable[Sentence]]
-) -> Iterator[tuple[Sentence, ...]]:
-    """Each sentence as every parse has it. They must have the same words."""
-    for number, group in enumerate(zip_longest(*parses), 1):
-        if None in group:
-            raise ArcbeamError(f"{names[group.index(None)]}: ends before sentence {number}")
-        _check_same_words(group)
-        yield group
-
-
-def _check_same_words(group: Sequence[Sentence]) -> None:
-    first = group[0]
-    for other in (other for other in group if other.forms != first.forms):
-        for word, (wanted, found) in enumerate(
-            zip_longest(first.forms, other.forms, fillvalue=""), 1
-        ):
-            if wanted != found:
-                where = f"the sentence at {first.source}:{first.line} has {quote(wanted)}"
-                raise other.error(f"word {word} is {quote(found)}, but {where}", word)
 
 
 def _vote(group: Sequence[Sentence], votes: Sequence[float]) -> Sentence:

@@ -12,6 +12,7 @@ from parser.corpus.batching import Shape
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.tagset import Tagset
 from parser.corpus.vocabulary import NUM_SPECIALS, Vocabulary
+from parser.devices.backend import batch_scale
 from parser.models.config import Config
 from parser.models.mcdonald import ArcFeatures, ArcScorer, Sides
 from parser.models.tokens import TokenBatch
@@ -67,7 +68,7 @@ class GraphParser(Parser):
         return {"structured": self.scorer.zeros()}
 
     def shapes(self, beam_size: int) -> list[Shape]:
-        return SHAPES
+        return [Shape(rows * batch_scale(), capacity) for rows, capacity in SHAPES]
 
     def choose_search(self, decoder: str | None = None, beam_size: int | None = None) -> Search:
         if beam_size not in (None, 1):

@@ -13,6 +13,7 @@ from parser.corpus.errors import ArcbeamError
 from parser.corpus.partial_trees import PartialTree, impose
 from parser.corpus.tagset import Tagset
 from parser.corpus.vocabulary import NUM_SPECIALS, Memo, Vocabulary, normalize_word
+from parser.devices.mesh import Spread
 from parser.models.config import MAX_BEAM_SIZE, Config
 from parser.models.tokens import TokenBatch, split_to_fit, token_batch
 from parser.models.word_vectors import VectorTable
@@ -33,6 +34,11 @@ class Tree(NamedTuple):
     labels: list[str]
 
 
+def spread(function: Callable[..., Any]) -> Spread:
+    """For `Parser.run`, from a function with the arguments of `decode`."""
+    return Spread(lambda weights, inputs, search: function(weights, inputs[0], search, inputs[1]))
+
+
 class Parser(abc.ABC):
     """`weights` has a `network`, a `structured` layer or both: one for each of its decoders."""
 
@@ -47,7 +53,7 @@ class Parser(abc.ABC):
         self.weights: dict[str, Any] = {}
         self.vectors = VectorTable()  # only a network over words and tags reads any
         self._word_ids = Memo[str, int](lambda form: vocabulary[normalize_word(form)])
-        self._decode = jax.jit(self.decode, static_argnames="search")
+        self._decode = spread(self.decode)
 
     @abc.abstractmethod
     def describe(self) -> dict[str, Any]:
@@ -132,18 +138,14 @@ class Parser(abc.ABC):
 
     def run(
         self,
-        function: Callable[..., Any],
+        function: Spread,
         tokens: np.ndarray,
         lengths: np.ndarray,
         search: Search,
         extra: Callable[[batching.Batch], Any],
     ) -> list[tuple[batching.Batch, Any]]:
-        """Each batch, and what a jitted function with the arguments of `decode` makes of it."""
-        # All the batches are dispatched before any result is awaited, so the device never idles.
+        """Each batch, and what `function` makes of it."""
         batches = batching.sorted_batches(lengths, self.shapes(search.beam_size))
-        weights = self.vectors.attach(self.weights)
-        pending = [
-            (batch, function(weights, token_batch(tokens, batch), search, extra(batch)))
-            for batch in split_to_fit(tokens, batches)
-        ]
-        return jax.device_get(pending)
+        batches = list(split_to_fit(tokens, batches))
+        inputs = ((token_batch(tokens, batch), extra(batch)) for batch in batches)
+        return list(zip(batches, function(self.vectors.attach(self.weights), inputs, search)))

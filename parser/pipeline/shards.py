@@ -17,11 +17,14 @@ from parser.pipeline import locking, storage
 
 logger = logging.getLogger(__name__)
 
-JOB_FILE = "job.json"
+JOB_FILE, COMPLETE_FILE = "job.json", "_SUCCESS"
 
 
 class Task(Protocol):
     """Holds only paths and options, so that it can be sent to other processes."""
+
+    def absolute(self) -> "Task":
+        """The same task for a process with another working directory."""
 
     def shards(self) -> Iterator[list[Sentence]]:
         """The same shards on every call."""
@@ -63,6 +66,7 @@ class ShardFolder:
                 advice = "choose another output, or pass --overwrite to replace them"
                 cause = f"holds the shards of a run with other {changed[0]}"
                 raise ArcbeamError(f"{self.folder}: {cause}; {advice}")
+            (self.folder / COMPLETE_FILE).unlink(missing_ok=True)
             for path in old_shards if changed else ():
                 path.unlink()
             storage.write_document(file, {"job": job})
@@ -78,11 +82,16 @@ class ShardFolder:
             for number in itertools.count():
                 if number not in finished:
                     if (result := next(results, None)) is None:
-                        return
+                        return (self.folder / COMPLETE_FILE).touch()
                     assert result[0] == number
                     with open_output(self.path(number)) as file:
                         file.write(result[1])
                 yield self.path(number)
+
+
+def absolute(paths: Sequence[PathLike]) -> list[PathLike]:
+    """The name of a bundled model stays as it is."""
+    return [Path(path).absolute() if Path(path).exists() else path for path in paths]
 
 
 def checksums(paths: Sequence[PathLike]) -> list[str]:

@@ -5,7 +5,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 import safetensors.numpy
 from flax.traverse_util import flatten_dict, unflatten_dict
@@ -14,6 +13,7 @@ import parser
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.source import PathLike
 from parser.corpus.writers import make_folder, replace_when_complete
+from parser.devices import mesh
 from parser.pipeline.components import Components
 
 FORMAT = "arcbeam"
@@ -45,7 +45,7 @@ def load(name_or_folder: PathLike) -> tuple[Components, dict[str, Any]]:
     if hashlib.sha256(data).hexdigest() != document.get("weights_sha256"):
         raise ArcbeamError(f"{path}: the file is truncated or damaged, or from another model")
     arrays = {name: a.astype(np.float32) for name, a in safetensors.numpy.load(data).items()}
-    weights = jax.device_put(unflatten_dict(arrays, sep="/"))
+    weights = mesh.replicate(unflatten_dict(arrays, sep="/"))
     try:
         components = Components.from_description(document)
         for name, part in components.weighted_parts().items():

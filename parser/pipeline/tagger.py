@@ -1,6 +1,7 @@
 """Predicts UPOS, XPOS and FEATS: by a tagger, or by an encoder that the parser shares."""
 
-from collections.abc import Callable, Iterator, Sequence
+import abc
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -10,6 +11,8 @@ from parser.corpus import batching
 from parser.corpus.spelling import Spelling, word_features
 from parser.corpus.tagset import TAG_COLUMNS, Tagset
 from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN
+from parser.devices.backend import batch_scale
+from parser.devices.mesh import Spread
 from parser.models.config import EncoderConfig, LabelerConfig
 from parser.models.encoder import ContextualEncoder, EncoderNetwork, EncoderTargets
 from parser.models.labeler import NO_TAG, ConvolutionalEncoder, TagColumn, TaggerNetwork
@@ -28,11 +31,12 @@ class Analysis(NamedTuple):
     vectors: np.ndarray | None = None
 
 
-class _Tagging:
+class _Tagging(abc.ABC):
     def __init__(self, tagset: Tagset, vectors: VectorTable, features: Sequence[str]) -> None:
         self.spelling, self.vectors = Spelling(word_features, features), vectors
         self.columns = [TAG_COLUMNS.index(name) for name in tagset.columns]
         self.weights: Any = None
+        self._predict = Spread(lambda weights, rows: self.predict(weights, *rows))
         self._tag_columns = tuple(
             TagColumn(
                 len(tagset.vocabularies[name].entries),
@@ -40,6 +44,10 @@ class _Tagging:
             )
             for name in tagset.columns
         )
+
+    @abc.abstractmethod
+    def predict(self, weights: Any, features: Any, segments: Any, given: Any, seed: Any) -> Any:
+        """The classes of packed rows, and an encoder's vectors or None. This runs under `jit`."""
 
     def describe(self) -> dict[str, Any]:
         return {"features": self.spelling.vocabulary.entries}
@@ -57,14 +65,22 @@ class _Tagging:
         return tags
 
     def _run(
-        self, predict: Callable, features: np.ndarray, lengths: np.ndarray, given: np.ndarray | None
+        self,
+        features: np.ndarray,
+        lengths: np.ndarray,
+        given: np.ndarray | None,
+        noise: np.random.Generator | None = None,
     ) -> Any:
         """What `predict` gives for packed rows, with the words laid end to end again."""
         fixed = np.full(len(features), NO_TAG, np.int32)
         if given is not None and self.columns:
             fixed = self.classes(given)[:, 0]
         batches = list(_batches(lengths))
-        results = [predict(features[words], segments, fixed[words]) for words, segments in batches]
+        inputs = (
+            (features[words], segments, fixed[words], noise and np.int32(noise.integers(2**31)))
+            for words, segments in batches
+        )
+        results = self._predict(self.vectors.attach(self.weights), inputs)
 
         def gather(*parts: Any) -> np.ndarray:
             whole = np.empty((len(features) + 1, parts[0].shape[-1]), parts[0].dtype)
@@ -78,7 +94,7 @@ class _Tagging:
 def _batches(lengths: np.ndarray) -> Iterator[batching.Packed]:
     for packed in batching.pack_by_capacity(lengths, ROW_WORDS, np.arange(len(lengths))):
         num_rows, capacity = packed.words.shape
-        rows = 1 if num_rows == 1 else max(1, BATCH_WORDS // capacity)
+        rows = 1 if num_rows == 1 else max(1, BATCH_WORDS * batch_scale() // capacity)
         yield from batching.packed_batches(packed, rows)
 
 
@@ -89,7 +105,9 @@ class Tagger(_Tagging):
         super().__init__(tagset, vectors, features)
         encoder = ConvolutionalEncoder(config, len(self.spelling.vocabulary), vectors.size)
         self.network = TaggerNetwork(encoder, self._tag_columns)
-        self._predict = jax.jit(self.network.apply)
+
+    def predict(self, weights: Any, features: Any, segments: Any, given: Any, seed: Any) -> Any:
+        return self.network.apply({"params": weights}, features, segments, given), None
 
     def initial_weights(self, key: jax.Array) -> Any:
         row = np.zeros((1, ROW_WORDS), np.int32)
@@ -99,11 +117,7 @@ class Tagger(_Tagging):
         self, forms: Sequence[str], lengths: np.ndarray, given: np.ndarray | None = None
     ) -> Analysis:
         """Tags the words of sentences laid end to end, in agreement with `given` UPOS."""
-
-        def predict(*rows: np.ndarray) -> Any:
-            return self._predict({"params": self.vectors.attach(self.weights)}, *rows)
-
-        return Analysis(self._tags(self._run(predict, self.features(forms), lengths, given)))
+        return Analysis(self._tags(self._run(self.features(forms), lengths, given)[0]))
 
 
 class Encoder(_Tagging):
@@ -124,7 +138,11 @@ class Encoder(_Tagging):
         # Without tags in the treebank, the chain runs over the rules.
         columns = (*self._tag_columns, TagColumn(len(self._rule_of_class)))
         self.network = EncoderNetwork(encoder, columns, config)
-        self._predict = jax.jit(self.network.apply, static_argnames="method")
+
+    def predict(self, weights: Any, features: Any, segments: Any, given: Any, seed: Any) -> Any:
+        rngs = None if seed is None else {"dropout": jax.random.key(seed)}
+        rows = features, segments, given
+        return self.network.apply({"params": weights}, *rows, method="analyse", rngs=rngs)
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"lemma_rules": self.lemma_rules}
@@ -153,11 +171,5 @@ class Encoder(_Tagging):
         noise: np.random.Generator | None = None,
     ) -> Analysis:
         """With `noise`, dropout is on."""
-
-        def predict(*rows: np.ndarray) -> Any:
-            rngs = noise and {"dropout": jax.random.key(noise.integers(2**31))}
-            variables = {"params": self.vectors.attach(self.weights)}
-            return self._predict(variables, *rows, method="analyse", rngs=rngs)
-
-        classes, vectors = self._run(predict, features, lengths, given)
+        classes, vectors = self._run(features, lengths, given, noise)
         return Analysis(self._tags(classes), self._rule_of_class[classes[:, -1]], vectors)

@@ -10,6 +10,8 @@ from parser.corpus.atoms import Atomizer, Atoms, slices
 from parser.corpus.batching import PADDING, Packed, packed_batches
 from parser.corpus.spelling import Spelling, atom_features
 from parser.corpus.vocabulary import Memo, normalize_word
+from parser.devices.backend import batch_scale
+from parser.devices.mesh import Spread
 from parser.models.config import LabelerConfig
 from parser.models.labeler import BoundaryNetwork
 from parser.pipeline.multiword import Expander
@@ -56,10 +58,10 @@ class Tokenizer:
         # A decision depends on no atom further away than this; the pair feature adds one.
         self.reach = sum(config.dilations) + 1
         num_features = len(self.spelling.vocabulary) + NUM_GAP_KINDS * (1 + NUM_PAIR_KINDS)
-        self.network = BoundaryNetwork(config, num_features, len(BOUNDARIES))
+        self.network = network = BoundaryNetwork(config, num_features, len(BOUNDARIES))
         self.weights: Any = None
         self._normalized = Memo(normalize_word)
-        self._logits = jax.jit(self.network.apply)
+        self._logits = Spread(lambda weights, rows: network.apply({"params": weights}, *rows))
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -120,9 +122,7 @@ class Tokenizer:
         places = np.arange(0, len(features), stride)[:, None] + np.arange(row_atoms) - self.reach
         places[(places < 0) | (places >= len(features))] = PADDING
         rows = Packed(places, np.append(segments, PADDING).astype(np.int32)[places])
-        pending = [
-            self._logits({"params": self.weights}, features[batch.words], batch.segments)
-            for batch in packed_batches(rows, 1 if len(places) == 1 else BATCH_ROWS)
-        ]
-        logits = np.concatenate(jax.device_get(pending))[:, self.reach : -self.reach]
+        batches = packed_batches(rows, 1 if len(places) == 1 else BATCH_ROWS * batch_scale())
+        inputs = ((features[words], segments) for words, segments in batches)
+        logits = np.concatenate(self._logits(self.weights, inputs))[:, self.reach : -self.reach]
         return logits.reshape(-1, len(BOUNDARIES))[: len(features)]

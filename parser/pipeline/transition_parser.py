@@ -10,6 +10,7 @@ from jaxtyping import Array
 
 from parser.corpus.batching import Shape
 from parser.corpus.tagset import TAG_COLUMNS, Tagset
+from parser.devices.backend import batch_scale
 from parser.models.config import Config
 from parser.models.network import GivenVectors, ParserNetwork, WordAndTagEmbedding, arc_standard
 from parser.models.scorers import LinearScorer, NetworkScorer, structured_scorer
@@ -17,7 +18,7 @@ from parser.models.tokens import TokenBatch, TokenIds
 from parser.models.word_vectors import VectorTable
 from parser.models.zhang_nivre import ZhangNivreScorer
 from parser.pipeline.constraints import GivenBatch, transition_penalty
-from parser.pipeline.parsers import SOFTMAX, Parser, Search
+from parser.pipeline.parsers import SOFTMAX, Parser, Search, spread
 from parser.search.beam import Path, Scorer, Trellis, beam_search, follow, read_trees
 from parser.transitions.arc_eager import ArcEager
 from parser.transitions.system import (
@@ -75,8 +76,8 @@ class TransitionParser(Parser):
         self.labels = self.inventory.labels
         on_words = {label for kind, label in self.inventory.actions if kind != ROOT_ARC}
         self.root_only_labels = set(self.labels.entries) - on_words
-        self.jitted_beam = jax.jit(self._beam, static_argnames="search")
-        self.jitted_steps = jax.jit(self._steps, static_argnames="search")
+        self.jitted_beam = spread(self._beam)
+        self.jitted_steps = spread(self._steps)
         if config.is_neural:
             tokens = _token_vectors(config, tagset, len(self.words), self.vectors.size)
             network = ParserNetwork(config.network, tokens, len(self.labels), len(self.inventory))
@@ -104,22 +105,23 @@ class TransitionParser(Parser):
         return weights
 
     def shapes(self, beam_size: int) -> list[Shape]:
+        scale = batch_scale()
         return [
-            Shape(max(1, min(rows, hypotheses // beam_size)), capacity)
+            Shape(max(1, min(rows * scale, hypotheses * scale // beam_size)), capacity)
             for capacity, (rows, hypotheses) in BATCH_LIMITS.items()
         ]
 
     def decode(
         self, weights: dict[str, Any], batch: TokenBatch, search: Search, given: GivenBatch | None
     ) -> tuple[Array, Array]:
-        trellis = self._search(weights, batch, search, given)
+        trellis = self.trellis(weights, batch, search, given)
         return read_trees(self.system, trellis, trellis.final[:, 0], batch.capacity)
 
     def _beam(
         self, weights: dict[str, Any], batch: TokenBatch, search: Search, given: GivenBatch | None
     ) -> tuple[Array, ...]:
         """Heads and label ids, each [rows, beam, capacity], and scores."""
-        trellis = self._search(weights, batch, search, given)
+        trellis = self.trellis(weights, batch, search, given)
         arcs = read_trees(self.system, trellis, trellis.final.ravel(), batch.capacity)
         return *(part.reshape(*trellis.final.shape, -1) for part in arcs), trellis.scores
 
@@ -153,7 +155,7 @@ class TransitionParser(Parser):
         phi = self.scorer.phi(weights.get("network"), batch)
         return structured_scorer(self.scorer, weights["structured"], phi)
 
-    def _search(
+    def trellis(
         self, weights: dict[str, Any], batch: TokenBatch, search: Search, given: GivenBatch | None
     ) -> Trellis:
         system, inventory = self.system, self.inventory

@@ -50,6 +50,13 @@ class Path(NamedTuple):
     pair: tuple[Array, Array]
 
 
+class Part(NamedTuple):
+    """Some of a batch's rows. Those past its end count as empty sentences."""
+
+    first_row: Scalar
+    num_rows: int
+
+
 class _Loop(NamedTuple):
     step: Scalar
     beam: State  # [batch, beam]
@@ -69,17 +76,30 @@ def beam_search(
     beam_size: int,
     gold_actions: Int[Array, "batch steps"] | None = None,
     penalty: Penalty | None = None,
+    part: Part | None = None,
 ) -> Trellis:
     """Searches sentences of at most `capacity` words, for only as many steps as they need.
 
     With `gold_actions`, a sentence stops as soon as gold falls out of its beam: the early update
-    of Collins and Roark (2004).
+    of Collins and Roark (2004). The trellis of a `part` holds only its rows, but its links are
+    those of the whole batch's.
     """
-    batch_size, num_actions = len(lengths), len(inventory)
-    per_step = batch_size * beam_size
-    places = jnp.arange(per_step).reshape(batch_size, beam_size)
+    batch_size, num_actions = part.num_rows if part else len(lengths), len(inventory)
+    per_step, links_per_step = batch_size * beam_size, len(lengths) * beam_size
+    first_place = part.first_row * beam_size if part else 0
+    places = first_place + jnp.arange(per_step).reshape(batch_size, beam_size)
     rows = places // beam_size
+    if part and gold_actions is not None:
+        gold_actions = take(gold_actions, rows[:, 0])
     idle = jnp.where(jnp.arange(num_actions) == 0, 0.0, -jnp.inf)
+
+    def own_lookup(states: Array) -> Lookup:
+        lookup = make_lookup(system, states)
+        if not part:
+            return lookup
+        return lambda link: lookup(
+            link // links_per_step * per_step + link % links_per_step - first_place
+        )
 
     def expand(lookup: Lookup, row: Scalar, state: State, score: Array) -> Array:
         legal = inventory.mask(system.legal(state))
@@ -96,11 +116,11 @@ def beam_search(
 
     def body(loop: _Loop) -> _Loop:
         trellis, active = loop.trellis, loop.active
-        lookup = make_lookup(system, trellis.states)
+        lookup = own_lookup(trellis.states)
         candidates = _over_beams(expand, lookup)(rows, loop.beam, loop.scores)
         candidates = candidates.reshape(batch_size, -1)
         scores, choices = _top_k(candidates, beam_size)
-        first_link = loop.step * per_step + places[:, :1]
+        first_link = loop.step * links_per_step + places[:, :1]
         parents, actions = first_link + choices // num_actions, choices % num_actions
         beam = _over_beams(advance, lookup)(parents, actions)
         going_on = _is_unfinished(system, beam, scores)
@@ -122,7 +142,9 @@ def beam_search(
             states=append(trellis.states, _pack(beam)),
             parents=append(trellis.parents, parents),
             actions=append(trellis.actions, actions),
-            final=jnp.where(active[:, None], (loop.step + 1) * per_step + places, trellis.final),
+            final=jnp.where(
+                active[:, None], (loop.step + 1) * links_per_step + places, trellis.final
+            ),
             scores=jnp.where(active[:, None], trellis.scores[:, :1] + scores, trellis.scores),
             gold_parent=gold_parent,
             gold_score=gold_score,
@@ -130,7 +152,9 @@ def beam_search(
         )
         return _Loop(loop.step + 1, beam, scores - scores[:, :1], active & going_on, gold, trellis)
 
-    beam = jax.vmap(jax.vmap(system.init))(lengths[rows])
+    beam = jax.vmap(jax.vmap(system.init))(
+        jnp.asarray(lengths).at[rows].get(mode="fill", fill_value=0)
+    )
     scores = jnp.where(places % beam_size == 0, 0.0, -jnp.inf).astype(jnp.float32)
     max_steps = system.max_steps(capacity)
     first_states = _pack(beam).reshape(per_step, -1)
@@ -165,6 +189,21 @@ def read_trees(
     arcs = jnp.zeros((len(links), capacity + 1, 2), jnp.int32)
     _, arcs = jax.lax.fori_loop(0, trellis.num_steps.max(), back, (links, arcs))
     return arcs[:, 1:, 0], arcs[:, 1:, 1]
+
+
+def read_actions(trellis: Trellis, max_steps: int) -> Int[Array, "batch steps"]:
+    """The best derivation of each sentence, filled up with -1."""
+    rows = jnp.arange(len(trellis.final))
+
+    def back(undone: Scalar, carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        links, actions = carry
+        step = trellis.num_steps - 1 - undone
+        places = rows, jnp.where(step < 0, max_steps, step)
+        actions = actions.at[places].set(take(trellis.actions, links), mode="drop")
+        return take(trellis.parents, links), actions
+
+    start = trellis.final[:, 0], jnp.full((len(rows), max_steps), -1)
+    return jax.lax.fori_loop(0, trellis.num_steps.max(), back, start)[1]
 
 
 def follow(

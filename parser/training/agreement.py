@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from parser.corpus import batching, readers, trees
 from parser.corpus.conll import read_conll
 from parser.corpus.errors import BadSentences
+from parser.corpus.readers import aligned
 from parser.corpus.sentence import EMPTY, Sentence
 from parser.corpus.source import PathLike, Source, StringSource
-from parser.pipeline.combination import aligned
 from parser.pipeline.model import load
+from parser.pipeline.shards import absolute
 
 # A longer sentence is not parsed. No two parsers would agree on it, and it would take long.
 MAX_WORDS = 500
@@ -86,6 +87,9 @@ class AgreementTask:
     parsers: Sequence[PathLike]
     shard_words: int
     options: dict[str, Any]  # for reading
+
+    def absolute(self) -> "AgreementTask":
+        return dataclasses.replace(self, paths=absolute(self.paths), parsers=absolute(self.parsers))
 
     def shards(self) -> Iterator[list[Sentence]]:
         sentences: Iterable[Sentence]

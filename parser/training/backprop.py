@@ -8,6 +8,7 @@ import numpy as np
 import optax
 
 from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN
+from parser.devices import mesh
 from parser.models.word_vectors import VectorTable, attach
 from parser.training.optimizers import averaged_parameters
 
@@ -29,7 +30,7 @@ class GradientLearner:
         self, loss: Loss, optimizer: optax.GradientTransformation, vectors: VectorTable
     ) -> None:
         self._loss, self._optimizer, self._table = loss, optimizer, vectors.weights
-        self._step = jax.jit(self._update, donate_argnums=0)
+        self._step = mesh.jit(self._update, donate_argnums=0)
 
     def init(self, weights: Any) -> GradientState:
         return GradientState(weights, self._optimizer.init(weights))
@@ -45,7 +46,9 @@ class GradientLearner:
     ) -> tuple[GradientState, Any]:
         def loss_of(params: Any) -> jax.Array:
             variables = {"params": attach(params, table)}
-            return self._loss(variables, *arrays, rngs={"dropout": jax.random.key(seed)})
+            return self._loss(
+                variables, *mesh.split_rows(arrays), rngs={"dropout": jax.random.key(seed)}
+            )
 
         loss, gradients = jax.value_and_grad(loss_of)(state.params)
         updates, optimizer = self._optimizer.update(gradients, state.optimizer, state.params)

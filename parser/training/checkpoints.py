@@ -1,35 +1,62 @@
-"""The orbax checkpoints of one training stage: a numbered folder for the last finished epoch."""
+"""The orbax checkpoints of one training stage, and the record of how far it has come."""
 
 import dataclasses
 import json
 import logging
+import re
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.writers import replace_when_complete
+from parser.devices import hosts, mesh
 
 PROGRESS_FILE = "progress.json"
+CHECKPOINT_NAME = re.compile(r"[0-9]+(\+[0-9]+)?")
+
+
+class Epoch(NamedTuple):
+    updates: int = 0
+    total_loss: float = 0.0
+    seconds: float = 0.0
+    score: float = 0.0  # on dev, once it has ended
+
+    @property
+    def loss(self) -> float:
+        return self.total_loss / max(1, self.updates)
 
 
 @dataclasses.dataclass(frozen=True)
 class Progress:
-    scores: tuple[float, ...] = ()  # on dev, after each epoch
-    seconds: float = 0.0
+    history: tuple[Epoch, ...] = ()
+    current: Epoch = Epoch()  # noqa: RUF009
     finished: bool = False
 
     @property
     def epochs(self) -> int:
-        return len(self.scores)
+        return len(self.history)
+
+    @property
+    def scores(self) -> list[float]:
+        return [epoch.score for epoch in self.history]
+
+    @property
+    def seconds(self) -> float:
+        return sum(epoch.seconds for epoch in (*self.history, self.current))
 
     @property
     def best_epoch(self) -> int:
         """The last of equally good epochs: a small dev set often cannot tell them apart."""
         return max(range(self.epochs), key=lambda epoch: (self.scores[epoch], epoch)) + 1
+
+    @property
+    def name(self) -> str:
+        """Of its checkpoint: `3` after three epochs, `3+120` that many updates later."""
+        return f"{self.epochs}+{self.current.updates}".removesuffix("+0")
 
     def summary(self) -> dict[str, Any]:
         scores = [round(score, 2) for score in self.scores]
@@ -48,43 +75,61 @@ class Checkpoints:
             return Progress()
         try:
             fields = json.loads(path.read_text(encoding="utf-8"))
-            return Progress(tuple(fields["scores"]), fields["seconds"], fields["finished"])
+            history = tuple(Epoch(**epoch) for epoch in fields["history"])
+            return Progress(history, Epoch(**fields["current"]), fields["finished"])
         except (ValueError, KeyError, TypeError) as error:
             raise self._damaged(error) from None
 
     def save(self, progress: Progress, trees: dict[str, Any]) -> None:
         """Saves named pytrees as lists of host arrays, which open on any number of devices."""
-        step = self.folder / str(progress.epochs)
+        arrays = {name: jax.device_get(jax.tree.leaves(tree)) for name, tree in trees.items()}
+        hosts.on_first(lambda: self._write(progress, arrays))
+
+    def _write(self, progress: Progress, arrays: dict[str, list[np.ndarray]]) -> None:
+        previous, step = self.progress(), self.folder / progress.name
+        shutil.rmtree(step, ignore_errors=True)
         try:
-            shutil.rmtree(step, ignore_errors=True)
-            for name, tree in trees.items():
-                leaves = [np.asarray(leaf) for leaf in jax.tree.leaves(tree)]
-                _checkpointer().save(step / name, leaves)
+            for name, leaves in arrays.items():
+                if leaves:
+                    _checkpointer().save(step / name, leaves)
         except (OSError, ValueError) as error:
-            raise ArcbeamError(f"{step}: the checkpoint cannot be written: {error}") from None
+            shutil.rmtree(step, ignore_errors=True)
+            known = re.search(
+                r"No space left on device|Disk quota exceeded|File too large", str(error)
+            )
+            cause = f"the checkpoint cannot be written ({known[0] if known else _reason(error)})"
+            advice = "the last one is intact, and the same command resumes from it"
+            raise ArcbeamError(f"{step}: {cause}; {advice}") from None
+        fields = {"history": [epoch._asdict() for epoch in progress.history]}
+        rest = {"current": progress.current._asdict(), "finished": progress.finished}
         with replace_when_complete(self.folder / PROGRESS_FILE) as file:
-            file.write(json.dumps(dataclasses.asdict(progress)).encode())
-        # The previous epoch stays while training goes on, since an export may be reading it.
-        oldest_kept = progress.epochs - (not progress.finished)
+            file.write(json.dumps(fields | rest).encode())
+        # The previous one stays while training goes on, since an export may be reading it.
+        kept = {progress.name} if progress.finished else {progress.name, previous.name}
         for old in self.folder.iterdir():
-            if old.name.isdigit() and int(old.name) < oldest_kept:
+            if CHECKPOINT_NAME.fullmatch(old.name) and old.name not in kept:
                 shutil.rmtree(old)
 
     def restore(self, progress: Progress, name: str, like: Any) -> Any:
         """A pytree with the structure and shapes of `like`."""
         expected, structure = jax.tree.flatten(like)
         try:
-            leaves = _checkpointer().restore(self.folder / str(progress.epochs) / name)
+            leaves = _checkpointer().restore(self.folder / progress.name / name)
         except Exception as error:  # orbax and tensorstore raise many types
             raise self._damaged(error) from None
         if [np.shape(leaf) for leaf in leaves] != [leaf.shape for leaf in expected]:
             raise self._damaged("its arrays have other shapes than the model's")
-        return jax.device_put(jax.tree.unflatten(structure, leaves))
+        return mesh.replicate(jax.tree.unflatten(structure, leaves))
 
     def _damaged(self, cause: object) -> ArcbeamError:
-        reason = str(cause).partition("\n")[0][:200]
         advice = "delete this folder to train its stage again"
-        return ArcbeamError(f"{self.folder}: the checkpoint is damaged ({reason}); {advice}")
+        return ArcbeamError(
+            f"{self.folder}: the checkpoint is damaged ({_reason(cause)}); {advice}"
+        )
+
+
+def _reason(cause: object) -> str:
+    return str(cause).partition("\n")[0][:200]
 
 
 def _checkpointer() -> Any:
@@ -94,4 +139,7 @@ def _checkpointer() -> Any:
     import orbax.checkpoint as ocp
 
     root.handlers[:] = handlers
-    return ocp.PyTreeCheckpointer()
+    # Each process acts alone, so orbax must not wait for the others.
+    me = jax.process_index()
+    alone = {"multiprocessing_options": ocp.options.MultiprocessingOptions(me, {me})}
+    return ocp.Checkpointer(ocp.PyTreeCheckpointHandler(**alone), **alone)

@@ -18,13 +18,15 @@ from jaxtyping import Array, Float, Int
 
 from parser.corpus import batching
 from parser.corpus.limits import MAX_SENTENCE_WORDS
+from parser.devices import mesh
 from parser.models.labeler import NO_TAG, cross_entropy
 from parser.models.network import Activations, activate
 from parser.models.scorers import NetworkScorer, structured_scorer
 from parser.models.tokens import TokenBatch, split_to_fit, token_batch, vector_batch
 from parser.pipeline.components import Components
 from parser.pipeline.transition_parser import TransitionParser
-from parser.search.beam import Trellis, beam_search, follow, make_lookup
+from parser.search.beam import Trellis, follow, make_lookup
+from parser.search.divided import divided_search
 from parser.training import optimizers
 from parser.training.backprop import GradientLearner, dropout_seed
 from parser.training.examples import EncoderExamples, Examples
@@ -105,7 +107,7 @@ class BeamLoss:
         beam_size = self.parser.config.structured.beam_size
         frozen, frozen_batch = jax.lax.stop_gradient((params, batch))
         phi = scorer.phi(frozen["network"], frozen_batch, key)
-        trellis = beam_search(
+        trellis = divided_search(
             *(system, inventory, structured_scorer(scorer, frozen["structured"], phi)),
             batch.lengths,
             capacity=batch.capacity,
@@ -114,7 +116,7 @@ class BeamLoss:
         )
         count = self.decisions_per_word * len(gold) * batch.capacity
         loss, decisions = weighted_decisions(trellis, gold, batch.lengths > 0)
-        links, actions, weights = sample(decisions, count, key)
+        links, actions, weights = mesh.split_rows(sample(decisions, count, key))
         lookup, is_used = make_lookup(system, trellis.states), weights != 0
         states = jax.vmap(lookup)(links)
         features = jax.vmap(lambda state: system.features(state, lookup))(states)

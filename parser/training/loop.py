@@ -1,7 +1,9 @@
 """The one training loop: epochs, early stopping on dev, checkpoints and progress bars."""
 
 import dataclasses
+import itertools
 import logging
+import math
 import time
 import zlib
 from collections.abc import Callable, Iterable
@@ -9,12 +11,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from tqdm import tqdm
 
-from parser.corpus.errors import ArcbeamError
-from parser.training.checkpoints import Checkpoints, Progress
+from parser.corpus.errors import ArcbeamError, plural
+from parser.devices import hosts, mesh
+from parser.pipeline.storage import CHECKPOINTS
+from parser.training.checkpoints import Checkpoints, Epoch, Progress
+from parser.training.interrupts import Interrupts, Request, Stopped
+from parser.training.metrics import Metrics
 
 logger = logging.getLogger(__name__)
 
@@ -60,82 +65,147 @@ def inherit(fresh: Any, old: Any) -> Any:
     return fresh.at[corner].set(old[corner])
 
 
-@dataclasses.dataclass
 class Trainer:
     """Runs stages. An epoch's randomness depends on seed, stage and epoch, so resuming is exact."""
 
-    folder: Path
-    seed: int
-    show_progress: bool = True
-    progress: dict[str, Progress] = dataclasses.field(default_factory=dict)
+    def __init__(self, folder: Path, seed: int, show_progress: bool = True) -> None:
+        self.folder, self.seed, self.show_progress = folder, seed, show_progress
+        self.progress: dict[str, Progress] = {}
+        self._metrics = Metrics(folder)
 
     def run(self, stage: Stage, inherited: Any = None) -> Any:
         """The weights of the best epoch. Training starts from `inherited`, as far as that goes."""
-        checkpoints = Checkpoints(self.folder / stage.name)
+        checkpoints = Checkpoints(self.folder / CHECKPOINTS / stage.name)
         progress = checkpoints.progress()
-        key = jax.random.key(self._rng(stage, 0).integers(2**31))
-        shapes = jax.eval_shape(stage.initial_weights, key)
+        shapes = jax.eval_shape(stage.initial_weights, jax.random.key(0))
         best = checkpoints.restore(progress, "best", shapes) if progress.epochs else None
         if progress.finished:
             logger.info("%s: already trained", stage.name)
-        elif progress.epochs:
-            logger.info("%s: resuming after epoch %d", stage.name, progress.epochs)
-            state = checkpoints.restore(
-                progress, "state", jax.eval_shape(stage.learner.init, shapes)
-            )
         else:
-            state = jax.jit(
-                lambda key, old: stage.learner.init(inherit(stage.initial_weights(key), old))
-            )(key, inherited)
-        while not progress.finished:
-            start, epoch = time.monotonic(), progress.epochs + 1
-            state, loss = self._train_epoch(stage, state, progress)
-            weights = jax.tree.map(jnp.copy, stage.learner.weights(state))
-            scores = (*progress.scores, stage.score(weights))
-            seconds = time.monotonic() - start
-            progress = Progress(scores, progress.seconds + seconds)
-            best = weights if progress.best_epoch == epoch else best
-            if epoch >= stage.max_epochs or epoch - progress.best_epoch >= stage.patience:
-                progress = dataclasses.replace(progress, finished=True)
-            checkpoints.save(
-                progress, {"best": best} | ({} if progress.finished else {"state": state})
-            )
-            logger.info(
-                "%s: epoch %d/%d, %s %.4f, dev %s %.2f (best %.2f), %.0f s, at most %s left",
-                *(stage.name, epoch, stage.max_epochs, stage.learner.LOSS, loss, stage.metric),
-                *(scores[-1], max(scores), seconds),
-                tqdm.format_interval(
-                    0 if progress.finished else seconds * (stage.max_epochs - epoch)
-                ),
-            )
-        self.progress[stage.name] = progress
+            with Interrupts() as interrupts:
+                state = self._start(stage, checkpoints, progress, shapes, inherited)
+                best, progress = self._train(stage, checkpoints, interrupts, progress, state, best)
+        self._record(stage, progress)
         return best
 
-    def _train_epoch(self, stage: Stage, state: Any, progress: Progress) -> tuple[Any, float]:
-        epoch = progress.epochs + 1
-        batches = tqdm(
-            stage.batches(self._rng(stage, epoch), epoch),
+    def _start(
+        self,
+        stage: Stage,
+        checkpoints: Checkpoints,
+        progress: Progress,
+        shapes: Any,
+        inherited: Any,
+    ) -> Any:
+        if progress != Progress():
+            updates = progress.current.updates
+            more = f" and {plural(updates, 'update')}" if updates else ""
+            logger.info("%s: resuming after epoch %d%s", stage.name, progress.epochs, more)
+            return checkpoints.restore(
+                progress, "state", jax.eval_shape(stage.learner.init, shapes)
+            )
+
+        def init(seed: jax.Array, old: Any) -> Any:
+            return stage.learner.init(inherit(stage.initial_weights(jax.random.key(seed)), old))
+
+        return mesh.jit(init)(np.int32(self._rng(stage, 0).integers(2**31)), inherited)
+
+    def _train(
+        self,
+        stage: Stage,
+        checkpoints: Checkpoints,
+        interrupts: Interrupts,
+        progress: Progress,
+        state: Any,
+        best: Any,
+    ) -> tuple[Any, Progress]:
+        def save(progress: Progress, state: Any) -> None:
+            if not all(np.isfinite(leaf).all() for leaf in jax.device_get(jax.tree.leaves(state))):
+                raise _diverged(stage, "a weight")
+            checkpoints.save(
+                progress, {"best": best, "state": None if progress.finished else state}
+            )
+            interrupts.saved()
+
+        current_weights = mesh.jit(stage.learner.weights)
+        while not progress.finished:
+            state, epoch = self._train_epoch(stage, state, progress, interrupts, save)
+            start, weights = time.monotonic(), current_weights(state)
+            score = stage.score(weights)
+            epoch = epoch._replace(score=score, seconds=epoch.seconds + time.monotonic() - start)
+            progress = Progress((*progress.history, epoch))
+            since_best = progress.epochs - progress.best_epoch
+            best = best if since_best else weights
+            if progress.epochs >= stage.max_epochs or since_best >= stage.patience:
+                progress = dataclasses.replace(progress, finished=True)
+            save(progress, state)
+            self._record(stage, progress)
+            _log_epoch(stage, progress)
+            if interrupts.poll() == Request.STOP:
+                raise Stopped
+        return best, progress
+
+    def _train_epoch(
+        self,
+        stage: Stage,
+        state: Any,
+        progress: Progress,
+        interrupts: Interrupts,
+        save: Callable[[Progress, Any], None],
+    ) -> tuple[Any, Epoch]:
+        number, epoch = progress.epochs + 1, progress.current
+        start = time.monotonic() - epoch.seconds
+        batches = itertools.islice(
+            stage.batches(self._rng(stage, number), number), epoch.updates, None
+        )
+        bar = tqdm(
+            desc=f"{stage.name} {number}/{stage.max_epochs}",
+            postfix=f"dev {stage.metric} {progress.scores[-1]:.2f}" if progress.epochs else None,
+            initial=epoch.updates,
             total=stage.updates,
-            desc=f"{stage.name} {epoch}/{stage.max_epochs}",
-            postfix={f"dev {stage.metric}": f"{progress.scores[-1]:.2f}"}
-            if progress.epochs
-            else None,
             unit="batch",
             leave=False,
             disable=None if self.show_progress else True,  # None: only on a terminal
         )
-        losses = []
-        with batches:
-            for number, make_batch in enumerate(batches, 1):
-                state, loss = stage.learner.step(state, make_batch())
-                losses.append(loss)
-                if number % STEPS_IN_FLIGHT == 0 and not np.isfinite(loss):
-                    break
-        mean_loss = float(np.mean(jax.device_get(losses)))
-        if not np.isfinite(mean_loss):
-            advice = "train again with a lower learning rate; the last checkpoint is intact"
-            raise ArcbeamError(f"{stage.name}: the loss is not finite in epoch {epoch}; {advice}")
-        return state, mean_loss
+        with bar:
+            while True:
+                losses = []
+                for make_batch in itertools.islice(batches, STEPS_IN_FLIGHT):
+                    state, loss = stage.learner.step(state, make_batch())
+                    losses.append(loss)
+                if not losses:
+                    return state, epoch
+                total_loss = epoch.total_loss + sum(map(float, losses))
+                if not math.isfinite(total_loss):
+                    raise _diverged(stage, "the loss")
+                epoch = Epoch(epoch.updates + len(losses), total_loss, time.monotonic() - start)
+                bar.update(len(losses))
+                if request := interrupts.poll():
+                    save(dataclasses.replace(progress, current=epoch), state)
+                if request == Request.STOP:
+                    logger.info(
+                        "%s: saved in epoch %d; the same command resumes", stage.name, number
+                    )
+                    raise Stopped
+
+    def _record(self, stage: Stage, progress: Progress) -> None:
+        self.progress[stage.name] = progress
+        hosts.on_first(lambda: self._metrics.write(stage.name, stage.metric, progress))
 
     def _rng(self, stage: Stage, epoch: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, zlib.crc32(stage.name.encode()), epoch])
+
+
+def _diverged(stage: Stage, what: str) -> ArcbeamError:
+    advice = "the last good checkpoint is intact; train again with a lower learning rate"
+    return ArcbeamError(f"{stage.name}: {what} is not finite; {advice}")
+
+
+def _log_epoch(stage: Stage, progress: Progress) -> None:
+    epoch = progress.history[-1]
+    epochs_left = 0 if progress.finished else stage.max_epochs - progress.epochs
+    logger.info(
+        "%s: epoch %d/%d, %s %.4f, dev %s %.2f (best %.2f), %.0f s, at most %s left",
+        *(stage.name, progress.epochs, stage.max_epochs, stage.learner.LOSS, epoch.loss),
+        *(stage.metric, epoch.score, max(progress.scores), epoch.seconds),
+        tqdm.format_interval(epoch.seconds * epochs_left),
+    )

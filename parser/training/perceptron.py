@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from parser.corpus import batching
+from parser.devices import mesh
 from parser.models.tokens import TokenBatch, split_to_fit, token_batch
 from parser.pipeline.parsers import Parser
 from parser.training.examples import Examples
@@ -60,7 +61,7 @@ class PerceptronLearner:
             return state.tick(), error_rate
 
         self._frozen = frozen
-        self._step = jax.jit(step, donate_argnums=0)
+        self._step = mesh.jit(step, donate_argnums=0)
 
     def init(self, weights: Any) -> AveragedWeights:
         return AveragedWeights.start(weights["structured"])

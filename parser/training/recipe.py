@@ -1,5 +1,6 @@
 """`train`: every stage in turn, from treebank files to a model folder."""
 
+import contextlib
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import Any
 import jax
 import numpy as np
 
-from parser.corpus.errors import ArcbeamError, BadSentences, plural
+from parser.corpus.errors import ArcbeamError, plural
 from parser.corpus.limits import MAX_SENTENCE_WORDS
 from parser.corpus.source import PathLike, Source, as_paths
+from parser.devices import backend, hosts, mesh
 from parser.evaluation.scores import evaluate
 from parser.models.word_vectors import VectorTable
-from parser.pipeline import storage
+from parser.pipeline import locking, storage
 from parser.pipeline.components import Components
 from parser.pipeline.graph_parser import GraphParser
 from parser.pipeline.model import Model, load
@@ -47,6 +49,7 @@ def train(
     silver: PathLike | Sequence[PathLike] | None = None,
     seed: int = DEFAULT_SEED,
     max_epochs: int | None = None,
+    precision: str = "auto",
     settings: Mapping[str, Any] | None = None,
     encoding: str = "utf-8",
     skip_invalid: bool = False,
@@ -67,6 +70,7 @@ def train(
         origin = {"init_from": storage.weights_checksum(init_from)}
     preset = preset or DEFAULT_PRESET
     config = configure(preset, settings, max_epochs)
+    products = backend.matmul_precision(precision)
     if seed < 0:
         raise ArcbeamError(f"seed must not be negative, but is {seed}")
     train_paths, dev_paths = as_paths(train), as_paths(dev or [])
@@ -78,6 +82,7 @@ def train(
     info: dict[str, Any] = {
         "preset": preset,
         "seed": seed,
+        "precision": precision,
         "train": [Path(path).name for path in train_paths],
         "dev": [Path(path).name for path in dev_paths],
         "train_sentences": len(data.train),
@@ -91,38 +96,33 @@ def train(
     if vectors is not None:
         table, info["vectors"] = load_table(vectors, config.vectors, data.train)
     if silver_sources:
-        extra, bad = Silver(config, trees, seed), BadSentences(skip_invalid)
-        for source in silver_sources:
-            extra.read(source, bad, max_words)
-        bad.report()
+        extra = Silver(config, trees, seed)
+        extra.read(silver_sources, skip_invalid, max_words)
         info["silver"] = {"files": [Path(s.name).name for s in silver_sources], **extra.describe()}
-    if run_folder.claim(folder, config.settings(), info, overwrite):
-        logger.info("%s: this model is already trained", folder)
-        return load(folder)
-    sizes = plural(len(data.train), "sentence"), plural(info["train_words"], "word")
-    logger.info("training %s on %s, %s, with %s", preset, *sizes, jax.default_backend())
-    if extra:
-        silver_words = plural(info["silver"]["words"], "word")
-        logger.info("with %s of silver, %.1f for each gold word", silver_words, extra.ratio)
+    with contextlib.ExitStack() as stack, products:
 
-    components = build(config, data, trees, table, extra, base)
-    trainer = Trainer(run_folder.record(folder, components, info), seed, progress)
-    _fit(trainer, components, data, trees, extra, base)
+        def claim() -> bool:
+            stack.enter_context(locking.exclusive(folder))
+            return run_folder.claim(folder, config.settings(), info, overwrite)
 
-    # Dev is scored with the weights as they are stored.
-    for part in components.weighted_parts().values():
-        part.weights = jax.tree.map(lambda a: storage.compact(a).astype(np.float32), part.weights)
-        part.weights = jax.device_put(part.weights)
-    components.calibration = calibrate(components, data.dev)
-    run_folder.record(folder, components, info)  # now with what dev has decided
-    trained = Model(components, info)
-    scores = evaluate(data.dev, trained.parse(data.dev))
-    info["dev_scores"] = {name: round(scores[name], 2) for name in DEV_METRICS}
-    info["stages"] = {name: stage.summary() for name, stage in trainer.progress.items()}
-    storage.save(components, info, folder)
-    summary = ", ".join(f"{name} {score:.2f}" for name, score in info["dev_scores"].items())
-    logger.info("saved %s; on dev, from gold words: %s", folder, summary)
-    return trained
+        if hosts.on_first(claim):
+            logger.info("%s: this model is already trained", folder)
+            return load(folder)
+        _announce(info, extra)
+        components = build(config, data, trees, table, extra, base)
+        hosts.on_first(lambda: run_folder.record(folder, components, info))
+        trainer = Trainer(folder, seed, progress and hosts.is_first())
+        _fit(trainer, components, data, trees, extra, base)
+        return _finish(trainer, components, data, info)
+
+
+def _announce(info: dict[str, Any], silver: Silver | None) -> None:
+    sizes = plural(info["train_sentences"], "sentence"), plural(info["train_words"], "word")
+    devices = plural(mesh.size(), f"{jax.default_backend()} device")
+    logger.info("training %s on %s, %s, with %s", info["preset"], *sizes, devices)
+    if silver:
+        words = plural(info["silver"]["words"], "word")
+        logger.info("and on %s of silver, %.1f for each gold word", words, silver.ratio)
 
 
 def _fit(
@@ -142,3 +142,21 @@ def _fit(
         tags = train_tagger(trainer, config, tagger, tagset, data, silver)
     examples = with_silver(components, make_examples(components, data.train, trees, tags), silver)
     train_parser(trainer, components, examples, data.dev, base.parser_weights() if base else None)
+
+
+def _finish(trainer: Trainer, components: Components, data: Data, info: dict[str, Any]) -> Model:
+    """Calibrates and scores on dev, with the weights rounded as they are stored, and saves."""
+    for part in components.weighted_parts().values():
+        rounded = jax.tree.map(lambda a: storage.compact(a).astype(np.float32), part.weights)
+        part.weights = mesh.replicate(rounded)
+    components.calibration = calibrate(components, data.dev)
+    # Again, now with what dev has decided.
+    hosts.on_first(lambda: run_folder.record(trainer.folder, components, info))
+    trained = Model(components, info)
+    scores = evaluate(data.dev, trained.parse(data.dev))
+    info["dev_scores"] = {name: round(scores[name], 2) for name in DEV_METRICS}
+    info["stages"] = {name: stage.summary() for name, stage in trainer.progress.items()}
+    hosts.on_first(lambda: storage.save(components, info, trainer.folder))
+    summary = ", ".join(f"{name} {score:.2f}" for name, score in info["dev_scores"].items())
+    logger.info("saved %s; on dev, from gold words: %s", trainer.folder, summary)
+    return trained

@@ -15,10 +15,12 @@ from parser.corpus.writers import make_folder, replace_when_complete
 from parser.models.word_vectors import TABLE
 from parser.pipeline import storage
 from parser.pipeline.components import Components
-from parser.training import global_training, perceptron, pretraining, tagging, tokenizing
+from parser.training import global_training, metrics, perceptron, pretraining, tagging, tokenizing
 from parser.training.checkpoints import Checkpoints
 
 RUN_FILE, VECTORS_FILE = "run.json", "vectors.safetensors"
+CHOICES = ("seed", "precision")
+DISCARDED = ".discarded"
 LEARNED_PARTS = {
     pretraining.STAGE: ("encoder", "network"),
     perceptron.STAGE: ("structured",),
@@ -29,9 +31,13 @@ LEARNED_PARTS = {
 def claim(folder: Path, settings: dict[str, Any], info: dict[str, Any], overwrite: bool) -> bool:
     """Makes sure that the folder is new or holds this very run. Says whether that has finished."""
     model_file, run_file = folder / storage.MODEL_FILE, folder / storage.CHECKPOINTS / RUN_FILE
-    make_folder(folder)
+    discarded = folder / DISCARDED
+    shutil.rmtree(discarded, ignore_errors=True)
     if overwrite and run_file.exists():
-        shutil.rmtree(run_file.parent)
+        shutil.rmtree(folder / metrics.TENSORBOARD, ignore_errors=True)
+        # In one step, or a kill could leave some stages of the old run for the new one to adopt.
+        run_file.parent.rename(discarded)
+        shutil.rmtree(discarded)
     if overwrite:
         return False
     # An overwritten model stays until its successor is saved, so the run has the last word.
@@ -53,23 +59,22 @@ def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[s
             return f"other --{name}" if name in old_info else f"no --{name}"
     if old_info.get("exported"):
         return "a model exported before its training ended"
-    old = {"seed": old_info.get("seed"), **old_settings}
-    new = {"seed": info["seed"], **json.loads(json.dumps(settings))}
+    old = {name: old_info.get(name) for name in CHOICES} | old_settings
+    new = {**{name: info[name] for name in CHOICES}, **json.loads(json.dumps(settings))}
     changes = (
         f"{name}={old.get(name)}, not {new[name]}" for name in new if old.get(name) != new[name]
     )
     return next(changes, "")
 
 
-def record(folder: Path, components: Components, info: dict[str, Any]) -> Path:
-    """Records the run, and returns the folder of its checkpoints."""
+def record(folder: Path, components: Components, info: dict[str, Any]) -> None:
+    """Writes down the run, with all that `export` needs besides its checkpoints."""
     checkpoints = folder / storage.CHECKPOINTS
     make_folder(checkpoints)
     if components.vectors:
         with replace_when_complete(checkpoints / VECTORS_FILE) as file:
             file.write(safetensors.numpy.save({TABLE: storage.compact(components.vectors.weights)}))
     storage.write_document(checkpoints / RUN_FILE, {"info": info, **components.describe()})
-    return checkpoints
 
 
 def export(run: PathLike, output: PathLike, *, overwrite: bool = False) -> dict[str, Any]:

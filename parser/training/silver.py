@@ -43,7 +43,13 @@ class Silver:
         self._sentences: list[bytes] = []
         self._lengths: list[int] = []
 
-    def read(self, source: Source, bad: BadSentences, max_words: int) -> None:
+    def read(self, sources: Sequence[Source], skip_invalid: bool, max_words: int) -> None:
+        bad = BadSentences(skip_invalid)
+        for source in sources:
+            self._read_file(source, bad, max_words)
+        bad.report()
+
+    def _read_file(self, source: Source, bad: BadSentences, max_words: int) -> None:
         """Leaves out the trees with an arc that gold never has: the parser has no such action."""
         foreign: Counter[str] = Counter()
         before = len(self._sentences)

@@ -9,13 +9,13 @@ from typing import Any
 
 from parser.corpus.batching import SHARD_WORDS
 from parser.corpus.errors import ArcbeamError, BadSentences, plural
-from parser.corpus.readers import read_trees
+from parser.corpus.readers import aligned, read_trees
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import READ_ERRORS, PathLike, Source, as_paths
 from parser.corpus.writers import open_output
 from parser.evaluation.scores import evaluate
 from parser.pipeline import shards, storage
-from parser.pipeline.combination import aligned
+from parser.pipeline.cluster import choose_executor
 from parser.pipeline.model import load
 from parser.training import agreement
 from parser.training.agreement import AgreementTask, Labelled, is_file
@@ -36,6 +36,8 @@ def tritrain(
     input_format: str = "auto",
     sentence_per_line: bool = False,
     shard_words: int = SHARD_WORDS,
+    ray: str | None = None,
+    workers: int | None = None,
     encoding: str = "utf-8",
     skip_invalid: bool = False,
     overwrite: bool = False,
@@ -52,6 +54,7 @@ def tritrain(
     if len(gold_parses) != (len(files) if gold else 0):
         wanted = "one file for each parser that is a CoNLL file: its parse of --gold"
         raise ArcbeamError(f"--gold_parses must name {wanted}")
+    executor = choose_executor(ray, workers)
     if output == "-":
         raise ArcbeamError("the output must be a file, so that labelling can be continued")
     if Path(output).exists() and not overwrite:
@@ -74,7 +77,7 @@ def tritrain(
             stretches = agreement.compare_files(files, shard_words, encoding, skip_invalid)
         else:
             stack.enter_context(folder.claim(_identity(task), overwrite))
-            finished = stack.enter_context(contextlib.closing(folder.run(task, shards.in_process)))
+            finished = stack.enter_context(contextlib.closing(folder.run(task, executor)))
             stretches = map(_read_shard, finished)
         report = {}
         if gold:

@@ -6,10 +6,12 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Int
 
+from parser.devices import mesh
 from parser.models.scorers import LinearScorer, structured_scorer
 from parser.models.tokens import TokenBatch
 from parser.pipeline.graph_parser import GraphParser
-from parser.search.beam import beam_search, make_lookup
+from parser.search.beam import make_lookup
+from parser.search.divided import divided_search
 from parser.training.perceptron import AveragedWeights, UpdateRule
 from parser.transitions.system import Inventory, TransitionSystem, take
 
@@ -34,7 +36,7 @@ def early_update(
         weights: AveragedWeights, frozen: Any, batch: TokenBatch, gold: Array
     ) -> tuple[AveragedWeights, Array]:
         phi = scorer.phi(frozen, batch)
-        trellis = beam_search(
+        trellis = divided_search(
             *(system, inventory, structured_scorer(scorer, weights.current, phi), batch.lengths),
             capacity=batch.capacity,
             beam_size=beam_size,
@@ -80,7 +82,7 @@ def tree_update(parser: GraphParser) -> UpdateRule:
     ) -> tuple[AveragedWeights, Array]:
         gold_heads, gold_labels = gold[:, 0::2], gold[:, 1::2]
         is_word = jnp.arange(batch.capacity) < batch.lengths[:, None]
-        sides = parser.sides(batch)
+        sides = mesh.split_rows(parser.sides(batch))
         heads = parser.best_heads(weights.current, sides, batch.lengths)
         gold_arcs, arcs = parser.features(sides, gold_heads), parser.features(sides, heads)
         labels = parser.best_labels(weights.current, gold_arcs, gold_heads)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 
 from parser.corpus.errors import ArcbeamError, plural
@@ -15,6 +14,7 @@ from parser.corpus.source import PathLike
 from parser.corpus.tagset import column
 from parser.corpus.vector_files import read_vectors
 from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN, normalize_word
+from parser.devices import mesh
 from parser.models.config import VectorsConfig
 from parser.models.word_vectors import VectorTable
 
@@ -33,7 +33,7 @@ def load_table(
     # Rounded as the model's file will be, so that training sees what parsing does.
     values = standardize(values, config.max_size).astype(np.float16)
     table = VectorTable(words, values.shape[1])
-    table.weights = jax.device_put(np.pad(values.astype(np.float32), ((NUM_SPECIALS, 0), (0, 0))))
+    table.weights = mesh.replicate(np.pad(values.astype(np.float32), ((NUM_SPECIALS, 0), (0, 0))))
     ids = table.append_ids(np.zeros((len(forms), 0), np.int32), forms)
     coverage = round(100 * float((ids != UNKNOWN).mean()), 1)
     kept = plural(len(words), "vector")

@@ -1,0 +1,47 @@
+"""usage: arcbeam info [--model=NAME|DIR] [--json]
+
+Describes a model, and the devices that JAX would run it on.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from absl import flags
+
+import parser
+from parser.cli import common
+
+
+def define_flags(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("model", "en", "A model folder, or the name of a bundled model.", values)
+    flags.DEFINE_bool("json", False, "Print one JSON object, with every setting too.", values)
+
+
+def run(values: flags.FlagValues, operands: list[str]) -> None:
+    if operands:
+        raise common.UsageError(f"unexpected argument; write --model={operands[0]}")
+    from parser.devices import backend
+    from parser.pipeline.summary import summarize
+
+    model = summarize(common.expand_home(values.model))
+    report = {"arcbeam": parser.__version__, "model": model, "devices": backend.describe()}
+    if values.json:
+        print(json.dumps(report))
+        return
+    del model["settings"]
+    model["stages"] = {
+        name: f"best epoch {s['best_epoch']} of {len(s['dev_scores'])}, {s['seconds']} s"
+        for name, s in model["stages"].items()
+    }
+    print(*_lines(report, ""), sep="\n")
+
+
+def _lines(fields: dict[str, Any], indent: str) -> Iterator[str]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield indent + name.replace("_", " ")
+            yield from _lines(value, indent + "  ")
+        elif not name.endswith("sha256"):
+            text = ", ".join(value) if isinstance(value, list) else value
+            yield f"{indent + name.replace('_', ' '):<22}{text}"

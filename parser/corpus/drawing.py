@@ -1,0 +1,45 @@
+"""What every drawing of a tree needs: its arcs stacked in levels, and its errors."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from parser.corpus.sentence import Sentence
+from parser.corpus.trees import universal_label
+
+# Controls would drive a terminal or break XML, and bidirectional overrides would garble the rest.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+class Arc(NamedTuple):
+    head: int
+    dependent: int
+    label: str
+    level: int  # from 1, above every shorter arc that it overlaps
+
+
+def stack_arcs(sentence: Sentence, words: Iterable[int]) -> list[Arc]:
+    """The arcs into `words` from other words, the shortest first."""
+    pairs = [(sentence.heads[word - 1] or 0, word) for word in words]
+    pairs = [(head, word) for head, word in pairs if 0 < head <= len(sentence) and head != word]
+    heights, arcs = [0] * len(sentence), []  # over the gap after each word
+    for head, word in sorted(pairs, key=lambda pair: abs(pair[0] - pair[1])):
+        first, last = sorted((head, word))
+        level = 1 + max(heights[first:last])
+        heights[first:last] = [level] * (last - first)
+        arcs.append(Arc(head, word, sentence.deprels[word - 1], level))
+    return arcs
+
+
+def wrong_words(sentence: Sentence, gold: Sentence | None) -> list[int]:
+    """As LAS counts them: a label's subtype does not matter."""
+    return [
+        word.id
+        for word, wanted in zip(sentence, gold or ())
+        if (word.head, universal_label(word.deprel))
+        != (wanted.head, universal_label(wanted.deprel))
+    ]
+
+
+def printable(text: str, limit: int = 40) -> str:
+    return UNPRINTABLE.sub("\ufffd", text if len(text) <= limit else text[: limit - 1] + "…")

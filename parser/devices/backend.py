@@ -1,0 +1,37 @@
+"""What differs between a CPU and an accelerator: the size of a batch, and precision."""
+
+import contextlib
+from typing import Any
+
+import jax
+
+from parser.corpus.errors import ArcbeamError
+
+# A CPU is fastest while a batch fits its caches. An accelerator pays for each step of a search,
+# almost whatever the number of rows.
+ACCELERATOR_SCALE = 8
+PRECISIONS = {"auto": None, "float32": "highest", "bfloat16": "BF16_BF16_F32"}
+
+
+def batch_scale() -> int:
+    return 1 if jax.default_backend() == "cpu" else ACCELERATOR_SCALE
+
+
+def matmul_precision(name: str) -> contextlib.AbstractContextManager:
+    """Of the factors in a matrix product. Sums, weights and scores stay in float32."""
+    if name not in PRECISIONS:
+        raise ArcbeamError(f"precision must be one of {', '.join(PRECISIONS)}, not {name!r}")
+    if PRECISIONS[name] is None:
+        return contextlib.nullcontext()
+    return jax.default_matmul_precision(PRECISIONS[name])
+
+
+def describe() -> dict[str, Any]:
+    devices = jax.devices()
+    return {
+        "backend": jax.default_backend(),
+        "kind": devices[0].device_kind,
+        "devices": len(devices),
+        "processes": jax.process_count(),
+        "jax": jax.__version__,
+    }
