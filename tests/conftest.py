@@ -1,28 +1,46 @@
+import importlib.metadata
 import os
 from pathlib import Path
 from typing import NamedTuple
 
+import filelock
 import hypothesis
 import pytest
 
 import parser
 from parser.cli.main import main
 from parser.pipeline.model import load
-from tests.helpers import SAMPLE, TINY
+from tests.helpers import RUNS, SAMPLE
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
 
+# Most of the suite's time is compilation, and the tests' models are too small to repay optimising.
+# XLA aborts on a flag that it does not know, so the second is kept to the versions that have it.
+QUICK_COMPILATION = ["--xla_backend_optimization_level=1"]
+if importlib.metadata.version("jaxlib").startswith("0.10."):
+    QUICK_COMPILATION += ["--xla_cpu_use_fusion_emitters=false"]
+    QUICK_COMPILATION += ["--xla_llvm_disable_expensive_passes=true"]
+os.environ.setdefault("XLA_FLAGS", " ".join(QUICK_COMPILATION))
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory):
+    """One for all the test workers."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
 @pytest.fixture(scope="session", autouse=True)
-def compilation_cache(tmp_path_factory):
-    """Most of the suite's time is compilation, and many tests compile the same functions."""
+def compilation_cache(shared_folder):
+    """Many tests, and the processes that they start, compile the same functions."""
     import jax
 
-    folder = os.environ.get("JAX_COMPILATION_CACHE_DIR") or str(tmp_path_factory.mktemp("jax"))
+    folder = os.environ.get("JAX_COMPILATION_CACHE_DIR") or str(shared_folder / "jax")
     settings = {
         "jax_compilation_cache_dir": folder,
-        "jax_persistent_cache_min_compile_time_secs": 0.1,
+        "jax_persistent_cache_min_compile_time_secs": 0,
     }
     for name, value in settings.items():
         jax.config.update(name, value)
@@ -30,11 +48,23 @@ def compilation_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def tiny(tmp_path_factory):
-    """The folder of a finished `weiss` run on the sample."""
-    folder = tmp_path_factory.mktemp("tiny")
-    parser.train(SAMPLE, folder, dev=SAMPLE, preset="weiss", settings=TINY)
-    return folder
+def trained(shared_folder):
+    """Gives the folder of a finished run on the sample, by its name in RUNS. Do not change it."""
+
+    def folder_of(name):
+        folder = shared_folder / name
+        with filelock.FileLock(f"{folder}.lock"):
+            if not (folder / "model.json").exists():
+                preset, settings = RUNS[name]
+                parser.train(SAMPLE, folder, dev=SAMPLE, preset=preset, settings=settings)
+        return folder
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
+def tiny(trained):
+    return trained("weiss")
 
 
 @pytest.fixture(scope="session")

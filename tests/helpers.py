@@ -1,4 +1,6 @@
 import io
+import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -28,7 +30,62 @@ TINY = {
     "structured.max_epochs": 4,
     "linear.hash_bits": 16,
 }
-TINY_FLAGS = ["--preset=weiss", *(f"--set={name}={value}" for name, value in TINY.items())]
+# For tests about the parser's own stages.
+QUICK = TINY | {"folds": 0}
+# For the presets with an encoder.
+SMALL = {
+    **{name: value for name, value in TINY.items() if name.startswith("tokenizer")},
+    **{f"encoder.{part}_size": 24 for part in ("embedding", "hidden", "output")},
+    **{"encoder.recurrent_layers": 1, "encoder.dropout": 0.05, "network.hidden_sizes": 32},
+    **{"pretraining.batch_size": 256, "pretraining.learning_rate": 0.02},
+    **{"pretraining.max_epochs": 6, "pretraining.word_dropout": 0.2},
+    **{"structured.beam_size": 4, "structured.batch_size": 8, "structured.max_epochs": 1},
+}
+BASELINE = QUICK | {"min_lift_count": 1}
+# For comparing devices: every update amplifies the rounding of sums taken in another order.
+SHORT = QUICK | {"tokenizer.min_updates": 40, "tagger.min_updates": 100}
+SHORT |= {"pretraining.max_epochs": 2, "structured.max_epochs": 2, "structured.batch_size": 6}
+RUNS = {
+    "short": ("weiss", SHORT),
+    "weiss": ("weiss", TINY),
+    "accurate": ("accurate", SMALL),
+    "chen_manning": (
+        "chen_manning",
+        BASELINE | {"network.hidden_sizes": 32, "structured.max_epochs": 0},
+    ),
+    "zhang_nivre": (
+        "zhang_nivre",
+        BASELINE | {"structured.max_epochs": 12, "structured.patience": 12},
+    ),
+    "eisner": ("mst", BASELINE),
+    "chu_liu_edmonds": ("mst", BASELINE | {"linear.decoder": "chu_liu_edmonds"}),
+}
+
+
+def flags_of(preset, settings):
+    return [f"--preset={preset}", *(f"--set={name}={value}" for name, value in settings.items())]
+
+
+TINY_FLAGS = flags_of("weiss", TINY)
+
+
+def train_command(run, folder):
+    """The arguments that train one of RUNS."""
+    return [
+        "train",
+        f"--train={SAMPLE}",
+        f"--dev={SAMPLE}",
+        f"--model={folder}",
+        *flags_of(*RUNS[run]),
+    ]
+
+
+def metrics_in(folder):
+    return list(map(json.loads, (folder / "metrics.jsonl").read_text().splitlines()))
+
+
+def weights_in(folder):
+    return (folder / "weights.safetensors").read_bytes()
 
 
 def row(number, form, head="_", label="_", *, upos="_", lemma="_", misc="_"):
@@ -58,3 +115,24 @@ def assert_valid(text, language="en"):
 def official_scores(gold, system):
     files = (udeval.load_conllu(io.StringIO(conllu_of(s)), "test", {}) for s in (gold, system))
     return {name: 100 * score.f1 for name, score in udeval.evaluate(*files).items()}
+
+
+def start_child(event, *arguments, cwd, devices=1, module="tests.child"):
+    """See tests/child.py."""
+    flags = f"{os.environ['XLA_FLAGS']} --xla_force_host_platform_device_count={devices}"
+    environment = os.environ | {"PYTHONPATH": str(REPOSITORY), "JAX_PLATFORMS": "cpu"}
+    return subprocess.Popen(
+        [sys.executable, "-m", module, event, *map(str, arguments)],
+        env=environment | ({"XLA_FLAGS": flags} if devices > 1 else {}),
+        **{"cwd": cwd, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True},
+    )
+
+
+def finish(child):
+    """Its exit status and its standard error."""
+    with child:
+        try:
+            errors = child.communicate(timeout=600)[1]
+        finally:
+            child.kill()
+    return child.returncode, errors

@@ -104,6 +104,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "structured.max_epochs": 10,
     },
 }
+# Epochs with silver are three times as long, so larger and cheaper batches still make more updates.
+WITH_SILVER: dict[str, dict[str, Any]] = {
+    "weiss": {"pretraining.batch_size": 128, "pretraining.max_epochs": 14}
+}
 
 
 def configure(
@@ -111,12 +115,14 @@ def configure(
     settings: Mapping[str, Any] | None = None,
     max_epochs: int | None = None,
     num_words: int = NOMINAL_WORDS,
+    has_silver: bool = False,
 ) -> Config:
-    """The preset fitted to the treebank's size, then the settings, then the cap on epochs."""
+    """The preset fitted to the data, then the settings, then the cap on epochs."""
     if preset not in PRESETS:
         raise ArcbeamError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     config = Config().override(PRESETS[preset])
     fitted = _for_size(config, num_words) if config.parser == "encoder" else {}
+    fitted |= WITH_SILVER.get(preset, {}) if has_silver else {}
     config = config.override({**fitted, **(settings or {})})
     if max_epochs is None:
         return config

@@ -90,7 +90,7 @@ def train(
         "data_sha256": data.fingerprint(),
         **origin,
     }
-    config = configure(preset, settings, max_epochs, info["train_words"])
+    config = configure(preset, settings, max_epochs, info["train_words"], bool(silver_sources))
     trees = gold_trees(config, data.train)
     table, extra = base.vectors if base else VectorTable(), None
     if vectors is not None:

@@ -5,28 +5,13 @@ import pytest
 import parser
 from parser.corpus.spacing import running_text
 from parser.training.presets import DEFAULT_PRESET, configure, inherited_settings
-from tests.helpers import SAMPLE, TINY, assert_valid, conllu_of, row, write
-
-SMALL = {
-    **{name: value for name, value in TINY.items() if name.startswith("tokenizer")},
-    **{f"encoder.{part}_size": 24 for part in ("embedding", "hidden", "output")},
-    **{"encoder.recurrent_layers": 1, "encoder.dropout": 0.05, "network.hidden_sizes": 32},
-    **{"pretraining.batch_size": 256, "pretraining.learning_rate": 0.02},
-    **{"pretraining.max_epochs": 6, "pretraining.word_dropout": 0.2},
-    **{"structured.beam_size": 4, "structured.batch_size": 8, "structured.max_epochs": 1},
-}
-
-
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("accurate")
-    parser.train(SAMPLE, folder, dev=SAMPLE, settings=SMALL)
-    return folder
+from tests.helpers import SAMPLE, SMALL, assert_valid, conllu_of, row, write
 
 
 def test_the_default_preset_learns_everything_without_jackknifing_and_exports(
-    run, arcbeam, tmp_path
+    trained, arcbeam, tmp_path
 ):
+    run = trained("accurate")
     model = parser.load(run)
     assert model.info["preset"] == DEFAULT_PRESET == "accurate"
     assert list(model.info["stages"]) == ["tokenizer", "pretraining", "global"]

@@ -8,10 +8,7 @@ from parser.corpus.spacing import running_text
 from parser.training import checkpoints
 from parser.training.presets import PRESETS, configure
 from tests import twins
-from tests.helpers import SAMPLE, TINY, TINY_FLAGS, assert_valid, conllu_of, row, write
-
-# For tests about the parser's own stages.
-QUICK = TINY | {"folds": 0}
+from tests.helpers import QUICK, SAMPLE, TINY, TINY_FLAGS, assert_valid, conllu_of, row, write
 
 
 def sample_without(*columns):
@@ -35,20 +32,10 @@ def test_one_command_learns_the_whole_pipeline(tiny):
     assert list(model.info["stages"]) == stages
 
 
-@pytest.mark.parametrize(
-    ("preset", "settings", "refused"),
-    [
-        ("chen_manning", {"network.hidden_sizes": 32, "structured.max_epochs": 0}, "structured"),
-        ("zhang_nivre", {"structured.max_epochs": 12, "structured.patience": 12}, "softmax"),
-        ("mst", {}, "softmax"),
-        ("mst", {"linear.decoder": "chu_liu_edmonds"}, "softmax"),
-    ],
-    ids=["chen_manning", "zhang_nivre", "eisner", "chu_liu_edmonds"],
-)
-def test_every_preset_learns_the_sample(tmp_path, preset, settings, refused):
-    settings = QUICK | {"min_lift_count": 1} | settings
-    parser.train(SAMPLE, tmp_path, dev=SAMPLE, preset=preset, settings=settings)
-    model = parser.load(tmp_path)
+@pytest.mark.parametrize("run", ["chen_manning", "zhang_nivre", "eisner", "chu_liu_edmonds"])
+def test_every_preset_learns_the_sample(trained, run):
+    model = parser.load(trained(run))
+    preset, refused = model.info["preset"], "structured" if run == "chen_manning" else "softmax"
     parsed = model.parse(parser.read(SAMPLE))
     assert_valid(conllu_of(parsed))
     assert parser.evaluate(SAMPLE, parsed)["LAS"] > 85
