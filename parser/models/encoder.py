@@ -20,6 +20,7 @@ from parser.models.labeler import (
     with_neighbours,
 )
 from parser.models.lstm import BiLSTM
+from parser.models.products import Dense
 
 HEAD_SIZE = 64
 DILATIONS = (1, 2, 4)
@@ -52,7 +53,7 @@ class ContextualEncoder(nn.Module):
         hidden = sum_embeddings(table, features, present, self.vector_size)
         for layer in range(config.convolutions):
             inputs, dilation = prepared(hidden), DILATIONS[layer % len(DILATIONS)]
-            update = nn.Dense(width)(with_neighbours(inputs, segments, dilation))
+            update = Dense(width)(with_neighbours(inputs, segments, dilation))
             hidden = residual(hidden, nn.relu(update))
         hidden = hidden.swapaxes(0, 1)
         for _ in range(config.recurrent_layers):
@@ -74,8 +75,8 @@ class EncoderNetwork(TaggerNetwork):
 
     def setup(self) -> None:
         super().setup()
-        self.projection = nn.Dense(self.config.output_size)
-        self.head_selection = nn.Dense(2 * HEAD_SIZE)
+        self.projection = Dense(self.config.output_size)
+        self.head_selection = Dense(2 * HEAD_SIZE)
 
     def analyse(
         self, features: Features, segments: Segments, given: Int[Array, "rows words"]

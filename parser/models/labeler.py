@@ -11,6 +11,7 @@ from jaxtyping import Array, Float, Int
 from parser.corpus.vocabulary import NUM_SPECIALS
 from parser.models.config import LabelerConfig
 from parser.models.dropout import dropout
+from parser.models.products import Dense
 from parser.models.word_vectors import MODULE, WordVectorInput
 from parser.search import chain as crf
 from parser.transitions.system import take
@@ -37,9 +38,9 @@ class ConvolutionalEncoder(nn.Module):
         shape = (self.num_features, config.embedding_size)
         table = self.param("embedding", nn.initializers.zeros, shape)
         embedded = sum_embeddings(table, features, features >= NUM_SPECIALS, self.vector_size)
-        hidden = nn.Dense(config.hidden_size)(dropout(self, embedded, config.dropout))
+        hidden = Dense(config.hidden_size)(dropout(self, embedded, config.dropout))
         for dilation in config.dilations:
-            layer = nn.Dense(config.hidden_size, bias_init=nn.initializers.constant(0.01))
+            layer = Dense(config.hidden_size, bias_init=nn.initializers.constant(0.01))
             update = nn.relu(layer(with_neighbours(hidden, segments, dilation)))
             hidden = hidden + dropout(self, update, config.dropout)
         return dropout(self, hidden, config.dropout)
@@ -86,7 +87,7 @@ class BoundaryNetwork(nn.Module):
         self, features: Features, segments: Segments
     ) -> Float[Array, "rows words classes"]:
         hidden = ConvolutionalEncoder(self.config, self.num_features)(features, segments)
-        return nn.Dense(self.num_classes)(hidden)
+        return Dense(self.num_classes)(hidden)
 
     def loss(self, features: Features, segments: Segments, gold: Int[Array, "rows words"]) -> Array:
         return cross_entropy(self(features, segments), gold) / gold.size
@@ -122,7 +123,7 @@ class TaggerNetwork(nn.Module):
 
     def setup(self) -> None:
         num_tags = self.columns[0].num_tags
-        self.emissions = nn.Dense(num_tags)
+        self.emissions = Dense(num_tags)
         self.transitions = self.param("transitions", nn.initializers.zeros, (num_tags, num_tags))
         self.heads = [WordHead(column) for column in self.columns[1:]]
 

@@ -7,6 +7,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
+from parser.models.products import Dense
+
 
 class BiLSTM(nn.Module):
     """The state starts afresh wherever the segment changes. The output is 2 * `size` wide."""
@@ -21,7 +23,7 @@ class BiLSTM(nn.Module):
         edge = jnp.zeros((1, *continues.shape[1:]), inputs.dtype)
         outputs = []
         for name, parts in {"forward": [edge, continues], "backward": [continues, edge]}.items():
-            gates = nn.Dense(4 * self.size, name=f"{name}_inputs")(inputs)
+            gates = Dense(4 * self.size, name=f"{name}_inputs")(inputs)
             shape = (self.size, 4 * self.size)
             kernel = self.param(f"{name}_kernel", nn.initializers.lecun_normal(), shape)
             outputs.append(recur(name == "backward", kernel, gates, jnp.concatenate(parts)))

@@ -13,6 +13,7 @@ from jaxtyping import Array, Bool, Float, Int, Num
 
 from parser.models.config import NetworkConfig
 from parser.models.dropout import dropout
+from parser.models.products import Dense, matmul
 from parser.models.tokens import TokenBatch, TokenIds, types_per_chunk
 from parser.models.word_vectors import MODULE, WordVectorInput
 from parser.transitions.arc_standard import ArcStandard, Features
@@ -102,10 +103,10 @@ class ParserNetwork(nn.Module):
         self.label_kernel = self.param("label_kernel", WEIGHT_INIT, label_shape)
         self.bias = self.param("bias", BIAS_INIT, (width,))
         self.layers = [
-            nn.Dense(size, kernel_init=WEIGHT_INIT, bias_init=BIAS_INIT)
+            Dense(size, kernel_init=WEIGHT_INIT, bias_init=BIAS_INIT)
             for size in config.hidden_sizes[1:]
         ]
-        self.softmax = nn.Dense(self.num_actions, kernel_init=WEIGHT_INIT)
+        self.softmax = Dense(self.num_actions, kernel_init=WEIGHT_INIT)
 
     def __call__(
         self,
@@ -123,7 +124,7 @@ class ParserNetwork(nn.Module):
         total = self.bias
         for embedded, kernel in (groups, (take(self.labels, labels), self.label_kernel)):
             flat = dropout(self, jax.lax.collapse(embedded, 1), self.config.input_dropout)
-            total += flat @ jax.lax.collapse(kernel, 0, 2)
+            total += matmul(flat, jax.lax.collapse(kernel, 0, 2))
         return total
 
     def activate(
@@ -166,7 +167,7 @@ def precompute(
 
     def fill(chunk: Scalar, table: Array) -> Array:
         start = chunk * chunk_size
-        rows = jax.lax.dynamic_slice_in_dim(vectors, start, chunk_size) @ kernel
+        rows = matmul(jax.lax.dynamic_slice_in_dim(vectors, start, chunk_size), kernel)
         return jax.lax.dynamic_update_slice_in_dim(table, rows, start, 0)
 
     table = jnp.zeros((len(batch.types), num_positions * width))

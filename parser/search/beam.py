@@ -251,5 +251,6 @@ def _top_k(candidates: Float[Array, "batch candidates"], k: int) -> tuple[Array,
     if k == 1:
         return candidates.max(axis=1, keepdims=True), candidates.argmax(axis=1, keepdims=True)
     # Unshielded, later slices fold into this one, and XLA's CPU back end then sorts in full.
-    scores, choices = jax.lax.optimization_barrier(jax.lax.top_k(candidates, k))
+    # One barrier for both results crashes its compiler inside `shard_map`.
+    scores, choices = map(jax.lax.optimization_barrier, jax.lax.top_k(candidates, k))
     return scores, choices

@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 
 from parser.corpus.pseudo_projective import lower
+from parser.devices.backend import matmul_precision
+from parser.models.products import matmul
 from parser.models.tokens import special_tokens
 from parser.pipeline.parsers import Search, Tree
 from tests import small, twins
@@ -62,3 +64,14 @@ def test_chen_and_manning_is_a_setting_of_the_same_network():
     first, legal = np.arange(-4.0, 4.0), np.ones(len(parser.inventory), bool)
     hidden, _ = parser.scorer.network.apply({"params": params}, first, legal, method="activate")
     np.testing.assert_allclose(hidden, [first**3])
+
+
+def test_a_product_in_bfloat16_and_its_gradients_are_near_the_exact_ones():
+    rng = np.random.default_rng(0)
+    factors = [rng.standard_normal(shape, np.float32) for shape in ((2, 5, 7), (7, 3))]
+    function = jax.jit(jax.value_and_grad(lambda a, b: (matmul(a, b) ** 2).sum(), (0, 1)))
+    exact = function(*factors)
+    with matmul_precision("bfloat16"):
+        rounded = function(*factors)
+    for wanted, found in zip(jax.tree.leaves(exact), jax.tree.leaves(rounded), strict=True):
+        assert 0 < np.linalg.norm(found - wanted) < 0.01 * np.linalg.norm(wanted)
