@@ -152,9 +152,7 @@ def beam_search(
         )
         return _Loop(loop.step + 1, beam, scores - scores[:, :1], active & going_on, gold, trellis)
 
-    beam = jax.vmap(jax.vmap(system.init))(
-        jnp.asarray(lengths).at[rows].get(mode="fill", fill_value=0)
-    )
+    beam = jax.vmap(jax.vmap(system.init))(jnp.take(lengths, rows, mode="fill", fill_value=0))
     scores = jnp.where(places % beam_size == 0, 0.0, -jnp.inf).astype(jnp.float32)
     max_steps = system.max_steps(capacity)
     first_states = _pack(beam).reshape(per_step, -1)

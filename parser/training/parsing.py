@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from parser.corpus import batching
 from parser.corpus.sentence import Sentence
 from parser.corpus.tagset import column, lengths_of
 from parser.corpus.trees import universal_label
@@ -55,7 +56,10 @@ def with_silver(components: Components, gold: Examples, silver: Silver | None) -
         if isinstance(components.tagger, Encoder):
             tags = components.tagset.encode_silver(piece)
         else:
-            tags = components.analyse(column(piece, "forms"), lengths_of(piece)).tags
+            # By windows: hundreds of results awaited at once fragment the heap into gigabytes.
+            windows = batching.windows(piece, batching.WINDOW_WORDS)
+            analyses = (components.analyse(column(w, "forms"), lengths_of(w)) for w in windows)
+            tags = np.concatenate([analysis.tags for analysis in analyses])
         return make_examples(components, piece, list(map(silver.tree, piece)), tags)
 
     return Mixture(gold, silver, prepare)

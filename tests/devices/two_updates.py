@@ -13,10 +13,13 @@ def measure():
     def update(stage, state, batches):
         if stage.name in ("tokenizer", "tagger"):
             return {}
-        batch, start = batches[0](), flat(state)
+        batch, start = max((make() for make in batches), key=fullness), flat(state)
         state, first = stage.learner.step(state, batch)
         state, second = stage.learner.step(state, batch)
         return {"losses": np.array([first, second]), "change": flat(state) - start}
+
+    def fullness(batch):
+        return sum(np.count_nonzero(leaf) for leaf in jax.tree.leaves(batch))
 
     def flat(state):
         return np.concatenate([np.ravel(leaf) for leaf in jax.tree.leaves(state[0])])
