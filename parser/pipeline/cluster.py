@@ -35,7 +35,7 @@ def _on_ray(
         kind = "GPU" if resources.get("GPU") else "CPU"
         workers = workers or max(1, int(resources.get(kind, 1)))
         share = {f"num_{kind.lower()}s": min(1, resources.get(kind, 1) / workers)}
-        dataset = ray.data.range(1)
+        dataset = ray.data.from_items([0])
         context = dataset.context
         context.execution_options.preserve_order = True
         context.target_max_block_size = 1  # so that each shard is a block, for any free worker
