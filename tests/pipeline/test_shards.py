@@ -10,7 +10,7 @@ import parser
 from parser.corpus.spacing import running_text
 from tests.helpers import COMMAND, SAMPLE, finish, write
 
-PATIENCE = 400
+PATIENCE = 300
 
 
 def joined(folder):
