@@ -40,14 +40,14 @@ def image(pairs: Iterable[Pair]) -> str:
 
 def figure(sentence: Sentence, gold: Sentence | None = None) -> str:
     """A long tree scrolls, from its first word, and does not shrink."""
-    direction = "rtl" if _is_right_to_left(sentence) else "ltr"
+    direction = _direction(sentence)
     return f'<div dir="{direction}" style="overflow-x:auto">{image([(sentence, gold)])}</div>'
 
 
 def page(pairs: Iterable[Pair]) -> str:
     sections, legend = [], ""
     for sentence, gold in pairs:
-        direction = "rtl" if _is_right_to_left(sentence) else "ltr"
+        direction = _direction(sentence)
         name, text = (
             _escape(t, 10_000) for t in (sentence.comment("sent_id") or "", sentence.text)
         )
@@ -67,16 +67,19 @@ def _picture(sentence: Sentence, gold: Sentence | None) -> _Picture:
     words, wrong = range(1, len(sentence) + 1), wrong_words(sentence, gold)
     above, below = stack_arcs(sentence, words), stack_arcs(gold, wrong) if gold else []
     centres, width = _centres(sentence, above + below)
-    if _is_right_to_left(sentence):
+    if _direction(sentence) == "rtl":
         centres = [width - centre for centre in centres]
     up = _Side(sentence, words, above, centres)
     top = MARGIN + up.height
     parts = [up.draw(top, -1, lambda word: WRONG if word in wrong else INK)]
+    # The direction mirrors brackets.
+    parts.append(f'<g direction="{_direction(sentence)}">')
     for word, x in zip(sentence, centres):
         colour = WRONG if word.id in wrong else INK
         parts.append(_text(x, top + 19, word.form, WORD_SIZE, colour))
         if word.upos != EMPTY:
             parts.append(_text(x, top + 36, word.upos, LABEL_SIZE, FAINT))
+    parts.append("</g>")
     height = top + TEXT_HEIGHT + MARGIN
     if gold:
         down = _Side(gold, wrong, below, centres)
@@ -148,9 +151,9 @@ def _width(text: str, size: int) -> int:
     return round(size * sum(map(ems, printable(text))))
 
 
-def _is_right_to_left(sentence: Sentence) -> bool:
+def _direction(sentence: Sentence) -> str:
     kinds = Counter(map(unicodedata.bidirectional, "".join(map(printable, sentence.forms))))
-    return kinds["R"] + kinds["AL"] > kinds["L"]
+    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
 
 def _text(x: float, y: float, text: str, size: int, colour: str) -> str:
