@@ -28,7 +28,7 @@ def matmul_precision(name: str) -> contextlib.AbstractContextManager:
 
 def is_bfloat16() -> bool:
     """While tracing. The setting is part of the key under which `jit` keeps what it traced."""
-    return jax.config.jax_default_matmul_precision == PRECISIONS["bfloat16"]
+    return jax.default_matmul_precision.value == PRECISIONS["bfloat16"]
 
 
 def describe() -> dict[str, Any]:

@@ -68,8 +68,8 @@ def _tagger(tagger: Tagger | Encoder) -> Any:
 
     def tag(features: jax.Array, lengths: jax.Array) -> dict[str, jax.Array]:
         segments = jnp.where(jnp.arange(features.shape[1]) < lengths[:, None], 0, PADDING)
-        free = jnp.full_like(segments, NO_TAG)
-        classes, vectors = tagger.predict(weights, features, segments, free, None)
+        free, constants = jnp.full_like(segments, NO_TAG), jax.tree.map(jnp.asarray, weights)
+        classes, vectors = tagger.predict(constants, features, segments, free, None)
         found = dict(zip(tagger.columns, jnp.unstack(classes + NUM_SPECIALS, axis=-1)))
         tags = [found.get(n, jnp.full_like(segments, UNKNOWN)) for n in range(len(TAG_COLUMNS))]
         return {"tags": jnp.stack(tags, axis=-1)} | (

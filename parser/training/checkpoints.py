@@ -5,6 +5,7 @@ import json
 import logging
 import re
 import shutil
+import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from parser.corpus.writers import replace_when_complete
 from parser.devices import hosts, mesh
 
 PROGRESS_FILE = "progress.json"
+PROBE_BYTES = 1 << 18
 CHECKPOINT_NAME = re.compile(r"[0-9]+(\+[0-9]+)?")
 
 
@@ -89,15 +91,14 @@ class Checkpoints:
         previous, step = self.progress(), self.folder / progress.name
         shutil.rmtree(step, ignore_errors=True)
         try:
+            _check_room(self.folder, sum(leaf.nbytes for leaf in jax.tree.leaves(arrays)))
             for name, leaves in arrays.items():
                 if leaves:
                     _checkpointer().save(step / name, leaves)
         except (OSError, ValueError) as error:
             shutil.rmtree(step, ignore_errors=True)
-            known = re.search(
-                r"No space left on device|Disk quota exceeded|File too large", str(error)
-            )
-            cause = f"the checkpoint cannot be written ({known[0] if known else _reason(error)})"
+            reason = getattr(error, "strerror", None) or _reason(error)
+            cause = f"the checkpoint cannot be written ({reason})"
             advice = "the last one is intact, and the same command resumes from it"
             raise ArcbeamError(f"{step}: {cause}; {advice}") from None
         fields = {"history": [epoch._asdict() for epoch in progress.history]}
@@ -126,6 +127,13 @@ class Checkpoints:
         return ArcbeamError(
             f"{self.folder}: the checkpoint is damaged ({_reason(cause)}); {advice}"
         )
+
+
+def _check_room(folder: Path, num_bytes: int) -> None:
+    """When orbax meets a full disk itself, its writers print tracebacks that cannot be caught."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=folder) as file:
+        file.writelines([bytes(PROBE_BYTES)] * (num_bytes // PROBE_BYTES + 2))
 
 
 def _reason(cause: object) -> str:

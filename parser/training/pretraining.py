@@ -48,7 +48,9 @@ def gold_configurations(parser: TransitionParser, examples: Examples) -> Configu
         actions = examples.gold(batch)
         features, legal, _ = jax.device_get(replay(batch.lengths, actions))
         is_step = np.arange(actions.shape[1]) < 2 * batch.lengths[:, None]
-        rows, steps = np.nonzero(is_step & (parser.inventory.mask(legal).sum(axis=-1) > 1))
+        # In NumPy throughout: JAX would compile `nonzero` anew, and keep it, for every batch.
+        num_legal = legal @ np.bincount(parser.inventory.kinds)
+        rows, steps = np.nonzero(is_step & (num_legal > 1))
         positions = features.tokens[rows, steps]
         tokens = positions + 1 + np.where(positions > ROOT_TOKEN, batch.words[rows, :1], 0)
         labels = features.labels[rows, steps].astype(np.int16)
