@@ -13,8 +13,11 @@ LOCK_FILE = ".lock"
 
 
 @contextlib.contextmanager
-def exclusive(folder: Path) -> Iterator[None]:
-    """Makes and locks the folder. The system drops the lock of a process that dies."""
+def exclusive(folder: Path, *own_files: str) -> Iterator[None]:
+    """Makes and locks the folder. The system drops the lock of a process that dies.
+
+    The drafts that such a process left of `own_files`, which are patterns, are removed.
+    """
     make_folder(folder)
     lock = filelock.FileLock(folder / LOCK_FILE, blocking=False)
     try:
@@ -25,9 +28,9 @@ def exclusive(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise ArcbeamError(f"{folder}: cannot be written: {error.strerror}") from None
     try:
-        # What a killed process was writing.
-        for draft in folder.glob(".*.part"):
-            draft.unlink()
+        for pattern in own_files:
+            for draft in folder.glob(f".{pattern}.*.part"):
+                draft.unlink()
         yield
     finally:
         lock.release()

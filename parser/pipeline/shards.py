@@ -57,7 +57,7 @@ class ShardFolder:
     @contextlib.contextmanager
     def claim(self, job: dict[str, Any], overwrite: bool) -> Iterator[None]:
         """Locks the folder, and makes sure that it is new or holds this very job."""
-        with locking.exclusive(self.folder):
+        with locking.exclusive(self.folder, "part-*", JOB_FILE):
             file, job = self.folder / JOB_FILE, json.loads(json.dumps(job))
             old_shards = list(self.folder.glob("part-[0-9]*"))
             old = storage.read_document(file).get("job", {}) if file.exists() else {}

@@ -102,7 +102,7 @@ def train(
     with contextlib.ExitStack() as stack, products:
 
         def claim() -> bool:
-            stack.enter_context(locking.exclusive(folder))
+            stack.enter_context(locking.exclusive(folder, *run_folder.TOP_FILES))
             return run_folder.claim(folder, config.settings(), info, overwrite)
 
         if hosts.on_first(claim):

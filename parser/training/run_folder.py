@@ -19,6 +19,7 @@ from parser.training import global_training, metrics, perceptron, pretraining, t
 from parser.training.checkpoints import Checkpoints
 
 RUN_FILE, VECTORS_FILE = "run.json", "vectors.safetensors"
+TOP_FILES = (storage.MODEL_FILE, storage.WEIGHTS_FILE, metrics.METRICS_FILE)
 CHOICES = ("seed", "precision")
 DISCARDED = ".discarded"
 LEARNED_PARTS = {

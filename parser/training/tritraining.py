@@ -84,7 +84,8 @@ def tritrain(
             given = agreement.read_parses(gold_parses, encoding, skip_invalid)
             report["gold"] = _on_gold(gold, gold_trees, parsers, dict(zip(files, given)))
         report = _select(stretches, selection, output) | report
-    shutil.rmtree(folder.folder, ignore_errors=True)
+    if files != parsers:
+        shutil.rmtree(folder.folder, ignore_errors=True)
     if match_lengths and not selection.is_full:
         lengths = ", ".join(selection.unfilled_lengths())
         logger.warning("the text has too few agreed sentences of these lengths: %s", lengths)

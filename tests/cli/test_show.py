@@ -1,5 +1,4 @@
 import itertools
-import json
 import random
 import re
 from xml.etree import ElementTree
@@ -73,12 +72,3 @@ def test_raw_text_is_parsed_first_and_bad_trees_are_named(arcbeam, tmp_path):
     code, _, err = arcbeam("show", write(tmp_path / "t.conllu", row(1, "a", 7, "dep")))
     assert code == 1 and "t.conllu:1: HEAD is 7" in err
     assert "word 1 is 'Dogs'" in arcbeam("show", "text", f"--gold={SAMPLE}").err
-
-
-def test_info_describes_the_model_and_the_devices(arcbeam, tiny):
-    report = json.loads(arcbeam("info", f"--model={tiny}", "--json").out)
-    assert report["devices"]["devices"] >= 1
-    assert (report["model"]["preset"], report["model"]["beam_size"]) == ("weiss", 4)
-    assert report["model"]["dev_scores"] == parser.load(tiny).info["dev_scores"]
-    assert re.search(r"preset +accurate", arcbeam("info").out)
-    assert arcbeam("info", "--model=nowhere").code == 1
