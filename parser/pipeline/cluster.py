@@ -5,6 +5,7 @@ import functools
 import logging
 import os
 import pickle
+import warnings
 from collections.abc import Container, Generator, Iterator
 from typing import Any
 from unittest import mock
@@ -30,7 +31,9 @@ def choose_executor(address: str | None, workers: int | None) -> Executor:
 def _on_ray(
     address: str, workers: int | None, task: Task, finished: Container[int]
 ) -> Generator[tuple[int, bytes], None, None]:
-    with _connected(address) as ray:
+    with _connected(address) as ray, warnings.catch_warnings():
+        # Ray counts the one input row, not the shards that it becomes.
+        warnings.filterwarnings("ignore", "The minimum number of concurrent actors")
         resources, task = ray.cluster_resources(), task.absolute()
         kind = "GPU" if resources.get("GPU") else "CPU"
         workers = workers or max(1, int(resources.get(kind, 1)))

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import parser
+from parser.corpus.spacing import running_text
+from parser.devices.backend import batch_scale
 from tests.devices import two_updates
 from tests.helpers import RUNS, SAMPLE, finish, flags_of, metrics_in, start_child
 from tests.stages import first_steps
@@ -86,6 +88,13 @@ def test_every_training_step_lowers_for_accelerators_with_no_call_to_the_host(ru
         text = function.mlir_module()
         assert not any(word in text for word in ("callback", "outfeed", "stablehlo.send")), stage
         assert "bf16" in text or run != "accurate"
+
+
+def test_an_accelerators_larger_batches_give_the_same_trees(tiny, monkeypatch):
+    text = 30 * running_text(parser.read(SAMPLE))
+    wanted = parser.load(tiny).parse(text)
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    assert batch_scale() == 8 and parser.load(tiny).parse(text) == wanted
 
 
 def test_bfloat16_changes_scores_a_little_and_trees_hardly(tiny):

@@ -3,6 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from parser.pipeline.parsers import spread
 from parser.training.perceptron import AveragedWeights, PerceptronLearner
 from parser.training.update_rules import early_update, tree_update
 from tests import small, twins
@@ -57,6 +58,10 @@ def test_the_early_update_equals_the_twins(beam_size, phi):
         np.testing.assert_allclose(after.current[name], expected[name], atol=1e-4)
 
 
+def decode(parser, weights, batch, **search):
+    return spread(parser.decode)(weights, [(batch, None)], parser.choose_search(**search))[0]
+
+
 def learn(parser, rule, batch, gold):
     """The weights once the batch is learned, which must not take long."""
     learner = PerceptronLearner(rule, None)
@@ -73,7 +78,7 @@ def test_the_same_loop_learns_zhang_and_nivres_features():
     gold = small.gold_actions(parser, rng, LENGTHS)
     rule = early_update(parser.system, parser.inventory, parser.scorer, 4)
     weights = learn(parser, rule, batch, gold)
-    heads, _ = parser._decode(weights, batch, parser.choose_search(beam_size=4), None)
+    heads, _ = decode(parser, weights, batch, beam_size=4)
     for length, found, derivation in zip(LENGTHS, heads.tolist(), gold):
         state = twins.Eager.start(length)
         for action in derivation[: 2 * length]:
@@ -92,7 +97,7 @@ def test_the_tree_update_learns_crossing_arcs_and_their_labels():
     for row, (heads, names) in enumerate(zip(trees, labels)):
         gold[row, : len(heads)] = list(zip(heads, map(parser.labels.entries.index, names)))
     weights = learn(parser, tree_update(parser), batch, gold.reshape(len(gold), -1))
-    heads, label_ids = jax.device_get(parser._decode(weights, batch, parser.choose_search(), None))
+    heads, label_ids = decode(parser, weights, batch)
     for row, length in enumerate(LENGTHS):
         assert heads[row, :length].tolist() == trees[row]
         assert label_ids[row, :length].tolist() == list(parser.labels.ids(labels[row]))
