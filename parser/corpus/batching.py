@@ -1,6 +1,6 @@
 """Cuts sentences into batches of a few fixed shapes, since each new shape is a compilation."""
 
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,13 +12,15 @@ PADDING = -1
 WINDOW_WORDS, SHARD_WORDS = 50_000, 200_000
 
 
-def windows(items: Iterable[Item], max_words: int) -> Iterator[list[Item]]:
+def windows(
+    items: Iterable[Item], max_words: int, size: Callable[[Item], int] = len
+) -> Iterator[list[Item]]:
     """Consecutive runs of about `max_words` words: all of the input that is held at a time."""
     window: list[Item] = []
     num_words = 0
     for item in items:
         window.append(item)
-        num_words += len(item)
+        num_words += size(item)
         if num_words >= max_words:
             yield window
             window, num_words = [], 0

@@ -17,7 +17,7 @@ import numpy as np
 from parser.corpus.errors import ArcbeamError, InputError, plural, quote
 from parser.corpus.limits import MAX_LINE_CHARS
 from parser.corpus.source import READ_BYTES, READ_ERRORS, PathLike, Source
-from parser.corpus.vocabulary import normalize_word
+from parser.corpus.vocabulary import vector_key
 
 logger = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ def read_vectors(path: PathLike, wanted: Container[str], max_others: int) -> Wor
                     counts["undecodable"] += 1
                     continue
                 counts["with_spaces"] += len(form.split()) != 1
-                word = normalize_word(" ".join(form.split()))
+                word = vector_key(form)
                 if word and word not in kept and (word in wanted or num_others < max_others):
                     num_others += word not in wanted
                     kept[word] = _numbers(source.name, _Entry(line, spelling, values))

@@ -72,6 +72,11 @@ def normalize_word(form: str) -> str:
     return DIGIT.sub("0", clip_word(form).lower())
 
 
+def vector_key(form: str) -> str:
+    """The word under which a pretrained vector is filed. All kinds of space are alike in it."""
+    return normalize_word(" ".join(form.split()))
+
+
 class Memo(dict[Key, Value]):
     """Computes `function` once for each distinct key, in bounded memory.
 

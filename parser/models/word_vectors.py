@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from parser.corpus.vocabulary import Memo, Vocabulary, normalize_word
+from parser.corpus.vocabulary import Memo, Vocabulary, vector_key
 from parser.transitions.system import take
 
 MODULE, TABLE = "word_vectors", "table"
@@ -54,7 +54,7 @@ class VectorTable:
         self.words = vocabulary = Vocabulary(words)
         self.size = size
         self.weights: Any = None
-        self._ids = Memo[str, int](lambda form: vocabulary[normalize_word(" ".join(form.split()))])
+        self._ids = Memo[str, int](lambda form: vocabulary[vector_key(form)])
 
     def __bool__(self) -> bool:
         return bool(self.size)
@@ -62,12 +62,12 @@ class VectorTable:
     def describe(self) -> dict[str, Any]:
         return {"words": self.words.entries, "size": self.size}
 
+    def ids(self, forms: Sequence[str]) -> np.ndarray:
+        return np.fromiter(map(self._ids.__getitem__, forms), np.int32, len(forms))
+
     def append_ids(self, columns: np.ndarray, forms: Sequence[str]) -> np.ndarray:
         """`columns` and, if there are vectors, a last one with each word's row in the table."""
-        if not self:
-            return columns
-        ids = np.fromiter(map(self._ids.__getitem__, forms), np.int32, len(forms))
-        return np.column_stack([columns, ids])
+        return np.column_stack([columns, self.ids(forms)]) if self else columns
 
     def attach(self, weights: Any) -> Any:
         return attach(weights, self.weights)

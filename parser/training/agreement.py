@@ -70,13 +70,7 @@ def compare_files(
 ) -> Iterator[Labelled]:
     """When every parser is a file there is nothing to parse, and so nothing to save."""
     groups = aligned(list(map(str, paths)), read_parses(paths, encoding, skip_invalid))
-    window, num_words = [], 0
-    for group in groups:
-        window.append(group)
-        if (num_words := num_words + len(group[0])) >= shard_words:
-            yield compare(window)
-            window, num_words = [], 0
-    yield compare(window)
+    return map(compare, batching.windows(groups, shard_words, lambda group: len(group[0])))
 
 
 @dataclasses.dataclass(frozen=True)

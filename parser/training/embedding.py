@@ -14,7 +14,7 @@ from parser.corpus.errors import ArcbeamError, BadSentences, import_extra, plura
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike, Source, as_paths
 from parser.corpus.vector_files import write_vectors
-from parser.corpus.vocabulary import Memo, normalize_word
+from parser.corpus.vocabulary import Memo, vector_key
 from parser.corpus.writers import open_output
 
 logger = logging.getLogger(__name__)
@@ -109,7 +109,7 @@ class _Corpus:
 
 @contextlib.contextmanager
 def _spooled(sentences: Iterator[Sentence]) -> Iterator[_Corpus]:
-    normal = Memo[str, str](lambda form: normalize_word(" ".join(form.split())))
+    normal = Memo[str, str](vector_key)
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as file:
         file.writelines("\t".join(map(normal.__getitem__, s.forms)) + "\n" for s in sentences)
         yield _Corpus(file)

@@ -56,7 +56,7 @@ def with_silver(components: Components, gold: Examples, silver: Silver | None) -
         if isinstance(components.tagger, Encoder):
             tags = components.tagset.encode_silver(piece)
         else:
-            # By windows: hundreds of results awaited at once fragment the heap into gigabytes.
+            # By windows, as in parsing, which bounds the batches in flight.
             windows = batching.windows(piece, batching.WINDOW_WORDS)
             analyses = (components.analyse(column(w, "forms"), lengths_of(w)) for w in windows)
             tags = np.concatenate([analysis.tags for analysis in analyses])

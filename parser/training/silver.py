@@ -41,7 +41,7 @@ class Silver:
         self.forms: Counter[str] = Counter()
         self._arcs = {arc for tree in gold for arc in _arcs(tree)}
         self._sentences: list[bytes] = []
-        self._lengths: list[int] = []
+        self._num_words = 0
 
     def read(self, sources: Sequence[Source], skip_invalid: bool, max_words: int) -> None:
         bad = BadSentences(skip_invalid)
@@ -60,7 +60,7 @@ class Silver:
                 foreign[min(label for _, label in unknown)] += 1
             else:
                 self._sentences.append(_pack(sentence))
-                self._lengths.append(len(sentence))
+                self._num_words += len(sentence)
                 self.forms.update(sentence.forms)
         labels = ", ".join(label for label, _ in foreign.most_common(5))
         cause = f"arcs that the treebank lacks ({labels})"
@@ -86,7 +86,7 @@ class Silver:
         digest = hashlib.sha256()
         for sentence in self._sentences:
             digest.update(sentence + b"\n")
-        sizes = {"sentences": len(self._lengths), "words": sum(self._lengths)}
+        sizes = {"sentences": len(self._sentences), "words": self._num_words}
         return {**sizes, "sha256": digest.hexdigest()}
 
     def new_forms(self, known: Container[str]) -> list[str]:
@@ -101,12 +101,12 @@ class Silver:
     @property
     def ratio(self) -> float:
         """Silver words in a pass for each gold word. A pass repeats no sentence."""
-        return min(self.config.silver.ratio, sum(self._lengths) / self.gold_words)
+        return min(self.config.silver.ratio, self._num_words / self.gold_words)
 
     def pieces(self, number: int) -> list[np.ndarray]:
         """The sentences of pass `number`. Passes go round all the silver, in one shuffled order."""
-        total, num_words = len(self._lengths), self.ratio * self.gold_words
-        count = max(1, round(total * num_words / sum(self._lengths)))
+        total, num_words = len(self._sentences), self.ratio * self.gold_words
+        count = max(1, round(total * num_words / self._num_words))
         order = np.random.default_rng(self.seed).permutation(total)
         chosen = order[(number * count + np.arange(count)) % total]
         return np.array_split(chosen, min(count, math.ceil(num_words / PIECE_WORDS)))

@@ -13,7 +13,7 @@ from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike
 from parser.corpus.tagset import column
 from parser.corpus.vector_files import read_vectors
-from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN, normalize_word
+from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN, vector_key
 from parser.devices import mesh
 from parser.models.config import VectorsConfig
 from parser.models.word_vectors import VectorTable
@@ -26,7 +26,7 @@ def load_table(
 ) -> tuple[VectorTable, dict[str, Any]]:
     """The table for a treebank, and its provenance."""
     forms = column(sentences, "forms")
-    wanted = {normalize_word(" ".join(form.split())) for form in set(forms)}
+    wanted = set(map(vector_key, set(forms)))
     words, values, counts = read_vectors(path, wanted, config.max_new_words)
     if wanted.isdisjoint(words):
         raise ArcbeamError(f"{path}: has no word of the treebank; is it in another language?")
@@ -34,8 +34,7 @@ def load_table(
     values = standardize(values, config.max_size).astype(np.float16)
     table = VectorTable(words, values.shape[1])
     table.weights = mesh.replicate(np.pad(values.astype(np.float32), ((NUM_SPECIALS, 0), (0, 0))))
-    ids = table.append_ids(np.zeros((len(forms), 0), np.int32), forms)
-    coverage = round(100 * float((ids != UNKNOWN).mean()), 1)
+    coverage = round(100 * float((table.ids(forms) != UNKNOWN).mean()), 1)
     kept = plural(len(words), "vector")
     logger.info("%s: kept %s, which cover %.1f%% of the training words", path, kept, coverage)
     checksum = hashlib.sha256("\n".join(words).encode() + values.tobytes()).hexdigest()
