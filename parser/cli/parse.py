@@ -9,7 +9,7 @@ import os
 from absl import flags
 
 import parser
-from parser.cli import common, devices
+from parser.cli import common, devices, process
 from parser.corpus.source import STDIN, Source
 from parser.corpus.writers import open_output
 
@@ -46,6 +46,8 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues, operands: list[str]) -> None:
     paths, name = operands or [STDIN], common.expand_home(values.model)
     options = common.options(values, OPTIONS)
+    if not devices.is_distributed(values):
+        process.tune_for_parsing()
     if values.output_dir:
         return _parse_to_shards(values, paths, name, options)
     for flag in ("ray", "workers", "shard_words"):

@@ -10,6 +10,7 @@ Item = TypeVar("Item", bound=Sized)
 PADDING = -1
 # What is held in memory at a time, and what is saved at a time in a sharded run.
 WINDOW_WORDS, SHARD_WORDS = 50_000, 200_000
+ROW_WORDS = 64
 
 
 def windows(
@@ -118,12 +119,15 @@ def pack(offsets: np.ndarray, lengths: np.ndarray, capacity: int) -> Packed:
     """
     open_rows = 8
     used: list[int] = []
-    places = []
+    places, candidates = [], range(0)
     for length in lengths.tolist():
-        candidates = range(max(0, len(used) - open_rows), len(used))
-        row = next((row for row in candidates if used[row] + length <= capacity), len(used))
-        if row == len(used):
+        for row in candidates:
+            if used[row] + length <= capacity:
+                break
+        else:
+            row = len(used)
             used.append(0)
+            candidates = range(max(0, len(used) - open_rows), len(used))
         places.append(row * capacity + used[row])
         used[row] += length
     within = np.arange(lengths.sum()) - np.repeat(offsets_of(lengths), lengths)
@@ -136,7 +140,9 @@ def pack(offsets: np.ndarray, lengths: np.ndarray, capacity: int) -> Packed:
 
 def pack_by_capacity(lengths: np.ndarray, smallest: int, order: np.ndarray) -> Iterator[Packed]:
     """Packs the sentences in `order` into rows of `smallest`, or of 4, 16 ... times that."""
-    capacities = np.array([capacity_for(n, smallest, 4) for n in lengths.tolist()])
+    capacities = np.full(len(lengths), smallest)
+    while (is_longer := lengths > capacities).any():
+        capacities[is_longer] *= 4
     offsets = offsets_of(lengths)
     for capacity in np.unique(capacities).tolist():
         group = order[capacities[order] == capacity]
@@ -149,3 +155,16 @@ def packed_batches(packed: Packed, rows: int) -> Iterator[Packed]:
         missing = max(0, start + rows - len(packed.words))
         parts = (array[start : start + rows] for array in packed)
         yield Packed(*(np.pad(p, ((0, missing), (0, 0)), constant_values=PADDING) for p in parts))
+
+
+def full_batches(lengths: np.ndarray, batch_words: int) -> list[Packed]:
+    """For parsing: packed rows, in batches of `batch_words` places or, for a little input, fewer."""
+    is_brief = lengths.sum() <= ROW_WORDS // 2
+    smallest, batches = ROW_WORDS // 2 if is_brief else ROW_WORDS, list[Packed]()
+    for packed in pack_by_capacity(lengths, smallest, np.arange(len(lengths))):
+        num_rows, capacity = packed.words.shape
+        rows = max(1, batch_words // capacity)
+        if capacity > smallest or 2 * num_rows <= rows:
+            rows = 1 if lengths.sum() <= capacity else max(1, rows // 8)
+        batches += packed_batches(packed, rows)
+    return batches

@@ -5,6 +5,7 @@ Every device holds all the weights, and every host prepares every batch.
 """
 
 import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -12,6 +13,9 @@ from typing import Any
 import jax
 import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
+
+from parser.devices import threads
+from parser.devices.programs import Programs
 
 AXIS = "data"
 
@@ -61,21 +65,29 @@ def split_rows(tree: Any) -> Any:
     return jax.tree.map(split, tree)
 
 
+def _finish(call: Callable[[], Any]) -> Any:
+    return jax.tree.map(np.asarray, call())
+
+
 class Spread:
     """Runs `function(weights, batch, *static)` on many batches, a whole batch on each device."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
-        self._on_one = jax.jit(
-            lambda w, batch, static: function(w, batch, *static), static_argnums=2
-        )
+        self.function, self.programs = function, Programs(function)
         self._on_all = jax.jit(self._side_by_side, static_argnums=2)
 
     def __call__(self, weights: Any, batches: Iterable[Any], *static: Any) -> list[Any]:
-        """The results, on the host. All the work is dispatched before any result is awaited."""
-        if size() == 1:
-            return jax.device_get([self._on_one(weights, batch, static) for batch in batches])
-        batches = list(batches)
+        """The results, on the host."""
+        if size() > 1:
+            return self._on_several(weights, list(batches), static)
+        calls = (self.programs.bind(weights, batch, static) for batch in batches)
+        if jax.default_backend() != "cpu":
+            return jax.device_get([call() for call in calls])  # none waits for the one before
+        first = list(itertools.islice(calls, 2))
+        num_threads = threads.count() if len(first) > 1 else 1
+        return list(threads.ordered_map(_finish, itertools.chain(first, calls), num_threads))
+
+    def _on_several(self, weights: Any, batches: list[Any], static: tuple) -> list[Any]:
         by_shape = defaultdict(list)
         for number, batch in enumerate(batches):
             by_shape[tuple(map(np.shape, jax.tree.leaves(batch)))].append(number)

@@ -1,5 +1,7 @@
 """The networks that label each position of packed rows: the tagger's and the tokenizer's."""
 
+import functools
+import operator
 from typing import NamedTuple
 
 import flax.linen as nn
@@ -14,6 +16,7 @@ from parser.models.dropout import dropout
 from parser.models.products import Dense
 from parser.models.word_vectors import MODULE, WordVectorInput
 from parser.search import chain as crf
+from parser.search.selection import argmax
 from parser.transitions.system import take
 
 NO_TAG = -1
@@ -49,7 +52,9 @@ class ConvolutionalEncoder(nn.Module):
 def sum_embeddings(table: Array, features: Features, weights: Array, vector_size: int) -> Hidden:
     """In a compact module. With word vectors, the last feature is a row of their table."""
     if not vector_size:
-        return (take(table, features) * weights[..., None]).sum(axis=-2)
+        # XLA fuses a chain of small gathers into one pass; one big gather it would write out first.
+        columns = zip(jnp.unstack(features, axis=-1), jnp.unstack(weights, axis=-1))
+        return functools.reduce(operator.add, (take(table, f) * w[..., None] for f, w in columns))
     vectors = WordVectorInput(vector_size, table.shape[1], name=MODULE)(features[..., -1])
     own = sum_embeddings(table, features[..., :-1], weights[..., :-1], 0)
     return own + vectors * weights[..., -1:]
@@ -149,7 +154,7 @@ class TaggerNetwork(nn.Module):
             jnp.where(allowed, emissions, -jnp.inf), self.transitions, _starts(segments)
         )
         tags = jax.vmap(crf.viterbi, (_ROWS,))(chain)
-        others = [logits.argmax(axis=-1) for logits in self._word_logits(hidden, tags)]
+        others = [argmax(logits) for logits in self._word_logits(hidden, tags)]
         return jnp.stack([tags, *others], axis=-1)
 
     def tag_loss(

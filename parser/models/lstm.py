@@ -1,13 +1,28 @@
-"""A bidirectional LSTM over rows of packed sentences."""
+"""A bidirectional LSTM over rows of packed sentences.
+
+A step is one product and one tanh for all four gates, since sigmoid(x) = (1 + tanh(x / 2)) / 2.
+XLA's CPU back end vectorises that, but not a cell with a function for each gate.
+"""
 
 import functools
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float, Int
 
-from parser.models.products import Dense
+from parser.models.products import factor, matmul
+
+# In the order write, forget, read, candidate. The forget gate has a built-in bias of 1.
+GATE_SCALES, GATE_BIASES = (0.5, 0.5, 0.5, 1.0), (0.0, 1.0, 0.0, 0.0)
+
+
+class _InputWeights(nn.Module):
+    @nn.compact
+    def __call__(self, inputs: int, gates: int) -> tuple[Array, Array]:
+        kernel = self.param("kernel", nn.initializers.lecun_normal(), (inputs, gates))
+        return kernel, self.param("bias", nn.initializers.zeros, (gates,))
 
 
 class BiLSTM(nn.Module):
@@ -21,32 +36,31 @@ class BiLSTM(nn.Module):
     ) -> Float[Array, "words rows outputs"]:
         continues = (segments[1:] == segments[:-1])[..., None].astype(inputs.dtype)
         edge = jnp.zeros((1, *continues.shape[1:]), inputs.dtype)
+        scales, biases = np.repeat(np.float32([GATE_SCALES, GATE_BIASES]), self.size, axis=1)
         outputs = []
         for name, parts in {"forward": [edge, continues], "backward": [continues, edge]}.items():
-            gates = Dense(4 * self.size, name=f"{name}_inputs")(inputs)
-            shape = (self.size, 4 * self.size)
-            kernel = self.param(f"{name}_kernel", nn.initializers.lecun_normal(), shape)
-            outputs.append(recur(name == "backward", kernel, gates, jnp.concatenate(parts)))
+            on_inputs, bias = _InputWeights(name=f"{name}_inputs")(inputs.shape[-1], len(scales))
+            shape = (self.size, len(scales))
+            on_state = self.param(f"{name}_kernel", nn.initializers.lecun_normal(), shape)
+            weights = scales * jnp.concatenate([on_inputs, on_state]), scales * (bias + biases)
+            outputs.append(recur(name == "backward", *weights, inputs, jnp.concatenate(parts)))
         return jnp.concatenate(outputs, axis=-1)
 
 
-def cell(gates: Array, memory: Array) -> tuple[Array, Array]:
-    """The next output and memory. The forget gate has a built-in bias of 1."""
-    write, forget, read, candidate = jnp.split(gates, 4, axis=-1)
-    memory = _sigmoid(forget + 1) * memory + _sigmoid(write) * jnp.tanh(candidate)
-    return _sigmoid(read) * jnp.tanh(memory), memory
-
-
-def _sigmoid(values: Array) -> Array:
-    # XLA's tanh is a short polynomial, where its logistic takes an exponential and a division.
-    return 0.5 + 0.5 * jnp.tanh(0.5 * values)
+def cell(squashed: Array, memory: Array) -> tuple[Array, Array]:
+    """The next output and memory, from the tanh of the scaled gates."""
+    *gates, candidate = jnp.split(squashed, 4, axis=-1)
+    write, forget, read = (0.5 + 0.5 * gate for gate in gates)
+    memory = forget * memory + write * candidate
+    return read * jnp.tanh(memory), memory
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
 def recur(
     reverse: bool,
-    kernel: Float[Array, "size gates"],
-    inputs: Float[Array, "words rows gates"],
+    kernel: Float[Array, "inputs_and_size gates"],
+    bias: Float[Array, " gates"],
+    inputs: Float[Array, "words rows inputs"],
     keep: Float[Array, "words rows 1"],
 ) -> Float[Array, "words rows size"]:
     """One direction. `keep` is 0 where a word must not see the state before it.
@@ -54,38 +68,48 @@ def recur(
     Autodiff would add a thin product to the kernel's gradient at every word. The rule below takes
     one product for all the words, after the loop.
     """
-    return _forward(reverse, kernel, inputs, keep)[0]
+    return _forward(reverse, kernel, bias, inputs, keep)[0]
 
 
-def _forward(reverse: bool, kernel: Array, inputs: Array, keep: Array) -> tuple[Array, tuple]:
+def _forward(
+    reverse: bool, kernel: Array, bias: Array, inputs: Array, keep: Array
+) -> tuple[Array, tuple]:
+    rounded = factor(kernel)
+
     def step(state: tuple[Array, Array], word: tuple[Array, Array]) -> tuple[tuple, tuple]:
-        gates, kept = word
+        vector, kept = word
         output, memory = (kept * part for part in state)
-        gates += output @ kernel
-        state = cell(gates, memory)
-        return state, (state[0], gates, memory)
+        squashed = jnp.tanh(matmul(jnp.concatenate([vector, output], axis=1), rounded) + bias)
+        state = cell(squashed, memory)
+        return state, (state[0], squashed, memory)
 
-    zeros = jnp.zeros((inputs.shape[1], len(kernel)), inputs.dtype)
-    _, (outputs, gates, memories) = jax.lax.scan(
+    zeros = jnp.zeros((inputs.shape[1], len(bias) // 4), inputs.dtype)
+    _, (outputs, squashed, memories) = jax.lax.scan(
         step, (zeros, zeros), (inputs, keep), reverse=reverse
     )
-    return outputs, (kernel, keep, outputs, gates, memories)
+    return outputs, (kernel, inputs, keep, outputs, squashed, memories)
 
 
-def _backward(reverse: bool, saved: tuple, d_outputs: Array) -> tuple[Array, Array, Array]:
-    kernel, keep, outputs, gates, memories = saved
-    transposed = kernel.T
+def _backward(reverse: bool, saved: tuple, d_outputs: Array) -> tuple[Array, ...]:
+    kernel, inputs, keep, outputs, squashed, memories = saved
+    to_inputs, to_state = jnp.split(kernel.T, [inputs.shape[-1]], axis=1)
 
     def step(d_state: tuple[Array, Array], word: tuple) -> tuple[tuple, Array]:
-        d_output, gates, memory, kept = word
-        d_gates, d_memory = jax.vjp(cell, gates, memory)[1]((d_state[0] + d_output, d_state[1]))
-        return (kept * (d_gates @ transposed), kept * d_memory), d_gates
+        d_output, squashed, memory, kept = word
+        backward = jax.vjp(cell, squashed, memory)[1]
+        d_squashed, d_memory = backward((d_state[0] + d_output, d_state[1]))
+        d_gates = d_squashed * (1 - squashed**2)
+        return (kept * (d_gates @ to_state), kept * d_memory), d_gates
 
     zeros = jnp.zeros_like(outputs[0])
-    words = d_outputs, gates, memories, keep
+    words = d_outputs, squashed, memories, keep
     _, d_gates = jax.lax.scan(step, (zeros, zeros), words, reverse=not reverse)
     previous = keep * jnp.roll(outputs, -1 if reverse else 1, axis=0)
-    return jnp.tensordot(previous, d_gates, ((0, 1), (0, 1))), d_gates, jnp.zeros_like(keep)
+    seen, d_rows = (
+        jax.lax.collapse(array, 0, 2) for array in (jnp.dstack([inputs, previous]), d_gates)
+    )
+    d_inputs = matmul(d_gates, to_inputs)
+    return matmul(seen.T, d_rows), d_rows.sum(axis=0), d_inputs, jnp.zeros_like(keep)
 
 
 recur.defvjp(_forward, _backward)

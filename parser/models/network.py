@@ -162,17 +162,7 @@ def precompute(
     num_positions, size, width = params["token_kernel"].shape
     kernel = params["token_kernel"].transpose(1, 0, 2).reshape(size, -1)
     vectors: Any = network.apply(variables, batch.types, method="embed")
-
-    chunk_size = types_per_chunk()
-
-    def fill(chunk: Scalar, table: Array) -> Array:
-        start = chunk * chunk_size
-        rows = matmul(jax.lax.dynamic_slice_in_dim(vectors, start, chunk_size), kernel)
-        return jax.lax.dynamic_update_slice_in_dim(table, rows, start, 0)
-
-    table = jnp.zeros((len(batch.types), num_positions * width))
-    table = jax.lax.fori_loop(0, -(-batch.num_types // chunk_size), fill, table)
-    token_rows = table.reshape(-1, width)
+    token_rows = _first_products(vectors, kernel, batch.num_types).reshape(-1, width)
     label_rows = jnp.einsum("ld,pdw->lpw", params["labels"], params["label_kernel"])
     label_rows = label_rows.reshape(-1, width)
 
@@ -183,6 +173,21 @@ def precompute(
         return activate(network, params, key, row, total, legal)
 
     return activations
+
+
+def _first_products(vectors: Array, kernel: Array, count: Scalar | None) -> Array:
+    """`vectors @ kernel`, of which only `count` rows are needed."""
+    if count is None:
+        return matmul(vectors, kernel)
+    chunk_size = types_per_chunk()
+
+    def fill(chunk: Scalar, table: Array) -> Array:
+        start = chunk * chunk_size
+        rows = matmul(jax.lax.dynamic_slice_in_dim(vectors, start, chunk_size), kernel)
+        return jax.lax.dynamic_update_slice_in_dim(table, rows, start, 0)
+
+    table = jnp.zeros((len(vectors), kernel.shape[1]))
+    return jax.lax.fori_loop(0, -(-count // chunk_size), fill, table)
 
 
 def activate(

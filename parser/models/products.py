@@ -24,6 +24,11 @@ def matmul(
     return _rounded(inputs, kernel) if inputs.ndim == 1 else _rounded_both_ways(inputs, kernel)
 
 
+def factor(array: Array) -> Array:
+    """Rounded as `matmul` will round it, so that a loop need not do so at every step."""
+    return array.astype(jnp.bfloat16) if is_bfloat16() else array
+
+
 def _dot_general(inputs: Array, kernel: Array, *_: Any, **__: Any) -> Array:
     return matmul(inputs, kernel)
 

@@ -82,6 +82,11 @@ class NetworkScorer:
         activations = precompute(self.network, frozen, batch)
         return lambda *hypothesis: jax.nn.log_softmax(activations(*hypothesis).logits)
 
+    def logits(self, frozen: dict, batch: TokenBatch) -> Scorer:
+        """Enough to pick one hypothesis's best action."""
+        activations = precompute(self.network, frozen, batch)
+        return lambda *hypothesis: activations(*hypothesis).logits
+
     def _by_part(self, hidden: tuple, probabilities: Any) -> dict[str, Any]:
         named = {f"h{depth}": layer for depth, layer in enumerate(hidden, 1)} | {"p": probabilities}
         return {part: named[part] for part in self.parts}

@@ -51,7 +51,7 @@ class TokenBatch(NamedTuple):
     """
 
     types: Num[Array, "types columns"]
-    num_types: Scalar
+    num_types: Scalar | None  # None if all are in use
     type_ids: Int[Array, "rows positions"]
     lengths: Int[Array, " rows"]
 
@@ -83,8 +83,7 @@ def vector_batch(vectors: Num[Array, "rows words size"], lengths: Array) -> Toke
     types = jnp.concatenate([special_tokens(vectors), vectors.reshape(-1, size)])
     words = len(SPECIALS) + np.arange(rows * capacity).reshape(rows, capacity)
     type_ids = jnp.column_stack([np.tile(np.arange(len(SPECIALS)), (rows, 1)), words])
-    padded = jnp.pad(types, ((0, -len(types) % types_per_chunk()), (0, 0)))
-    return TokenBatch(padded, jnp.int32(len(types)), type_ids, lengths)
+    return TokenBatch(types, None, type_ids, lengths)
 
 
 def split_to_fit(tokens: Num[np.ndarray, "words columns"], batches: list[Batch]) -> Iterator[Batch]:

@@ -10,6 +10,7 @@ import numpy as np
 from parser.corpus.sentence import Sentence
 from parser.corpus.tagset import TAG_COLUMNS, Tagset, column, lengths_of
 from parser.corpus.vocabulary import UNKNOWN
+from parser.devices.mesh import Spread
 from parser.models.config import Config
 from parser.models.word_vectors import VectorTable
 from parser.pipeline.confidence import Calibration
@@ -94,6 +95,13 @@ class Components:
         self.parser.weights |= {name: part for name, part in weights.items() if name != "encoder"}
         if "encoder" in weights and self.tagger:
             self.tagger.weights = weights["encoder"]
+
+    def name_programs(self, name: str) -> None:
+        """Lets compiled programs be kept on disk. `name` must change whenever `describe` does."""
+        for part_name, part in self.weighted_parts().items():
+            for attribute, value in vars(part).items():
+                if isinstance(value, Spread):
+                    value.programs.name = f"{name} {part_name} {attribute}"
 
     def weighted_parts(self) -> dict[str, Any]:
         parts = {"tokenizer": self.tokenizer, "tagger": self.tagger, "parser": self.parser}

@@ -12,6 +12,7 @@ from parser.corpus.partial_trees import PartialTree, given_arcs
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import Source
 from parser.corpus.writers import identify
+from parser.devices import mesh, threads
 from parser.devices.backend import matmul_precision
 from parser.pipeline.annotation import annotate
 from parser.pipeline.components import Components
@@ -21,6 +22,8 @@ from parser.pipeline.segmentation import Segmenter
 logger = logging.getLogger(__name__)
 
 NO_TOKENIZER = "this model cannot tokenise raw text: its treebank had no `# text` comments"
+# One can be on the device while the other is in Python.
+WINDOWS_IN_FLIGHT = 2
 
 InputFormat = Literal["auto", "conllu", "tokens", "text"]
 Until = Literal["tokenize", "tag", "parse"]
@@ -110,7 +113,12 @@ class Job:
         return identify(filter(self._fits, sentences))
 
     def run(self, sentences: Iterable[Sentence], window_words: int) -> Iterator[Sentence]:
-        windows = self._windows(sentences, min(window_words, self.decoding.max_window_words))
+        """A window of one word answers each sentence before it asks for the next."""
+        size = min(window_words, self.decoding.max_window_words)
+        # Several devices must all be given their work in one order.
+        overlaps = size > 1 and mesh.size() == 1 and threads.count() > 1
+        read = batching.windows(self.admitted(sentences), size)
+        windows = threads.ordered_map(self._annotated, read, WINDOWS_IN_FLIGHT if overlaps else 1)
         while True:
             # The setting is the thread's, so it must not outlast our turn.
             with matmul_precision(self.options.precision):
@@ -119,17 +127,14 @@ class Job:
                 return self.bad.report()
             yield from window
 
-    def _windows(
-        self, sentences: Iterable[Sentence], window_words: int
-    ) -> Iterator[list[Sentence]]:
+    def _annotated(self, window: list[Sentence]) -> list[Sentence]:
         options = self.options
-        for window in batching.windows(self.admitted(sentences), window_words):
-            if options.until != "tokenize":
-                analysis = annotate(self.components, window, options.keep_tags)
-            if options.until == "parse":
-                given = list(map(self._given, window)) if options.keep_arcs else None
-                window = list(self.decoding.parse(window, analysis, given))
-            yield window
+        if options.until != "tokenize":
+            analysis = annotate(self.components, window, options.keep_tags)
+        if options.until != "parse":
+            return window
+        given = list(map(self._given, window)) if options.keep_arcs else None
+        return list(self.decoding.parse(window, analysis, given))
 
     def _fits(self, sentence: Sentence) -> bool:
         try:

@@ -2,7 +2,7 @@
 
 import abc
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -37,6 +37,14 @@ class Tree(NamedTuple):
 def spread(function: Callable[..., Any]) -> Spread:
     """For `Parser.run`, from a function with the arguments of `decode`."""
     return Spread(lambda weights, inputs, search: function(weights, inputs[0], search, inputs[1]))
+
+
+def by_word(num_words: int, results: Iterable[tuple[batching.Batch, Any]]) -> np.ndarray:
+    """The batches' heads and label ids, with the words end to end again."""
+    arcs = np.zeros((2, num_words + 1), np.int32)
+    for batch, result in results:
+        arcs[:, batch.words] = result  # PADDING lands in the spare last column
+    return arcs[:, :-1]
 
 
 class Parser(abc.ABC):
@@ -109,12 +117,7 @@ class Parser(abc.ABC):
         search: Search,
         given: Sequence[PartialTree] | None = None,
     ) -> list[Tree]:
-        arcs = np.zeros((2, len(tokens)), np.int32)
-        results = self.run(self._decode, tokens, lengths, search, self.constraints(given))
-        for (_, words), result in results:
-            is_word = words != batching.PADDING
-            arcs[:, words[is_word]] = np.stack(result)[:, is_word]
-        heads, label_ids = arcs
+        heads, label_ids = self.arcs(tokens, lengths, search, given)
         labels = self.label_names[label_ids]
         columns = (batching.split_by(array.tolist(), lengths.tolist()) for array in (heads, labels))
         trees = list(map(Tree, *columns))
@@ -124,6 +127,17 @@ class Parser(abc.ABC):
         for number in np.unique(np.repeat(np.arange(len(lengths)), lengths)[is_lifted[label_ids]]):
             trees[number] = self.finish(trees[number])
         return trees
+
+    def arcs(
+        self,
+        tokens: np.ndarray,
+        lengths: np.ndarray,
+        search: Search,
+        given: Sequence[PartialTree] | None,
+    ) -> np.ndarray:
+        """Heads and label ids, [2, words]."""
+        results = self.run(self._decode, tokens, lengths, search, self.constraints(given))
+        return by_word(len(tokens), results)
 
     def finish(self, tree: Tree, given: PartialTree | None = None) -> Tree:
         """Lowers the lifted arcs, and puts in what the search missed of the given ones."""

@@ -50,6 +50,7 @@ def load(name_or_folder: PathLike) -> tuple[Components, dict[str, Any]]:
         components = Components.from_description(document)
         for name, part in components.weighted_parts().items():
             part.weights = weights[name]
+        components.name_programs(hashlib.sha256((folder / MODEL_FILE).read_bytes()).hexdigest())
         return components, document["info"]
     except (ArcbeamError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise ArcbeamError(f"{folder / MODEL_FILE}: the file is damaged ({error!r})") from None

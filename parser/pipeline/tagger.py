@@ -1,7 +1,7 @@
 """Predicts UPOS, XPOS and FEATS: by a tagger, or by an encoder that the parser shares."""
 
 import abc
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -19,8 +19,7 @@ from parser.models.labeler import NO_TAG, ConvolutionalEncoder, TagColumn, Tagge
 from parser.models.word_vectors import VectorTable
 from parser.pipeline.lemmatizer import NO_RULE
 
-ROW_WORDS = 128
-BATCH_WORDS = 1024
+BATCH_WORDS = 2048
 
 
 class Analysis(NamedTuple):
@@ -75,9 +74,14 @@ class _Tagging(abc.ABC):
         fixed = np.full(len(features), NO_TAG, np.int32)
         if given is not None and self.columns:
             fixed = self.classes(given)[:, 0]
-        batches = list(_batches(lengths))
+        batches = batching.full_batches(lengths, BATCH_WORDS * batch_scale())
         inputs = (
-            (features[words], segments, fixed[words], noise and np.int32(noise.integers(2**31)))
+            (
+                features.take(words, 0),
+                segments,
+                fixed[words],
+                noise and np.int32(noise.integers(2**31)),
+            )
             for words, segments in batches
         )
         results = self._predict(self.vectors.attach(self.weights), inputs)
@@ -89,13 +93,6 @@ class _Tagging(abc.ABC):
             return whole[:-1]
 
         return jax.tree.map(gather, *results)
-
-
-def _batches(lengths: np.ndarray) -> Iterator[batching.Packed]:
-    for packed in batching.pack_by_capacity(lengths, ROW_WORDS, np.arange(len(lengths))):
-        num_rows, capacity = packed.words.shape
-        rows = 1 if num_rows == 1 else max(1, BATCH_WORDS * batch_scale() // capacity)
-        yield from batching.packed_batches(packed, rows)
 
 
 class Tagger(_Tagging):
@@ -110,7 +107,7 @@ class Tagger(_Tagging):
         return self.network.apply({"params": weights}, features, segments, given), None
 
     def initial_weights(self, key: jax.Array) -> Any:
-        row = np.zeros((1, ROW_WORDS), np.int32)
+        row = np.zeros((1, 2), np.int32)
         return self.network.init(key, row[..., None], row, row)["params"]
 
     def analyse(

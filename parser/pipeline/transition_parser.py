@@ -9,8 +9,10 @@ import numpy as np
 from jaxtyping import Array
 
 from parser.corpus.batching import Shape
+from parser.corpus.partial_trees import PartialTree
 from parser.corpus.tagset import TAG_COLUMNS, Tagset
 from parser.devices.backend import batch_scale
+from parser.devices.mesh import Spread
 from parser.models.config import Config
 from parser.models.network import GivenVectors, ParserNetwork, WordAndTagEmbedding, arc_standard
 from parser.models.scorers import LinearScorer, NetworkScorer, structured_scorer
@@ -18,9 +20,12 @@ from parser.models.tokens import TokenBatch, TokenIds
 from parser.models.word_vectors import VectorTable
 from parser.models.zhang_nivre import ZhangNivreScorer
 from parser.pipeline.constraints import GivenBatch, transition_penalty
+from parser.pipeline.packed_parsing import Rows, packed_arcs
 from parser.pipeline.parsers import SOFTMAX, Parser, Search, spread
 from parser.search.beam import Path, Scorer, Trellis, beam_search, follow, read_trees
 from parser.transitions.arc_eager import ArcEager
+from parser.transitions.arc_standard import ArcStandard
+from parser.transitions.packed import PackedRows
 from parser.transitions.system import (
     KIND_NAMES,
     LEFT_ARC,
@@ -35,6 +40,8 @@ from parser.transitions.system import (
 # For each capacity: the most rows, and the most hypotheses in a step. Long sentences are rare, so
 # large batches of them would stand mostly empty.
 BATCH_LIMITS = {32: (96, 256), 128: (32, 128), 512: (4, 32), 2048: (4, 32), 10_000: (1, 1)}
+# When only the best tree is wanted, a hypothesis this far behind in log probability is dropped.
+MARGIN = 3.0
 
 
 class Steps(NamedTuple):
@@ -76,6 +83,7 @@ class TransitionParser(Parser):
         self.labels = self.inventory.labels
         on_words = {label for kind, label in self.inventory.actions if kind != ROOT_ARC}
         self.root_only_labels = set(self.labels.entries) - on_words
+        self._decode_rows = Spread(self.decode_rows)
         self.jitted_beam = spread(self._beam)
         self.jitted_steps = spread(self._steps)
         if config.is_neural:
@@ -110,6 +118,45 @@ class TransitionParser(Parser):
             Shape(max(1, min(rows * scale, hypotheses * scale // beam_size)), capacity)
             for capacity, (rows, hypotheses) in BATCH_LIMITS.items()
         ]
+
+    def arcs(
+        self,
+        tokens: np.ndarray,
+        lengths: np.ndarray,
+        search: Search,
+        given: Sequence[PartialTree] | None,
+    ) -> np.ndarray:
+        if given is not None or not self.config.is_neural:
+            return super().arcs(tokens, lengths, search, given)
+        return packed_arcs(
+            self._decode_rows, self.vectors.attach(self.weights), tokens, lengths, search
+        )
+
+    def decode_rows(
+        self, weights: dict[str, Any], rows: Rows, search: Search
+    ) -> tuple[Array, Array]:
+        """Like `decode`, for several sentences a row."""
+        assert isinstance(self.system, ArcStandard) and isinstance(self.scorer, NetworkScorer)
+        system: Any = PackedRows(self.system, rows.ends)
+        batch = rows.token_batch()
+        if search == Search(SOFTMAX, 1):
+            scorer = self.scorer.logits(weights["network"], batch)
+        else:
+            scorer = self._scorer(weights, batch, search)
+        trellis = beam_search(
+            *(system, self.inventory, scorer, jnp.arange(len(rows.ends))),
+            capacity=batch.capacity,
+            beam_size=search.beam_size,
+            margin=self.margin(search),
+            is_settled=system.is_between_sentences,
+        )
+        return read_trees(system, trellis, trellis.final[:, 0], batch.capacity)
+
+    def margin(self, search: Search) -> float | None:
+        """A perceptron's scores have no fixed scale, so its beam is never pruned."""
+        is_global = self.config.structured.method == "global"
+        has_scale = search.decoder == SOFTMAX or is_global
+        return MARGIN if has_scale and search.beam_size > 1 else None
 
     def decode(
         self, weights: dict[str, Any], batch: TokenBatch, search: Search, given: GivenBatch | None

@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from parser.search.selection import best_candidates, map_chosen
 from parser.transitions.system import (
     Inventory,
     Lookup,
@@ -27,6 +28,9 @@ Scorer = Callable[[Scalar, Any, Bool[Array, " actions"]], Float[Array, " actions
 
 # What to take off each action's score, given the row and the state.
 Penalty = Callable[[Scalar, State], Float[Array, " actions"]]
+
+# Fewer hypotheses than this make too thin a matrix product.
+MIN_CHUNK = 16
 
 
 class Trellis(NamedTuple):
@@ -77,12 +81,17 @@ def beam_search(
     gold_actions: Int[Array, "batch steps"] | None = None,
     penalty: Penalty | None = None,
     part: Part | None = None,
+    margin: float | None = None,
+    is_settled: Callable[[State], Bool[Array, ""]] | None = None,
 ) -> Trellis:
     """Searches sentences of at most `capacity` words, for only as many steps as they need.
 
     With `gold_actions`, a sentence stops as soon as gold falls out of its beam: the early update
     of Collins and Roark (2004). The trellis of a `part` holds only its rows, but its links are
     those of the whole batch's.
+
+    A hypothesis more than `margin` behind the best is dropped, and its place costs no scoring.
+    Where the best one `is_settled`, it alone goes on.
     """
     batch_size, num_actions = part.num_rows if part else len(lengths), len(inventory)
     per_step, links_per_step = batch_size * beam_size, len(lengths) * beam_size
@@ -109,6 +118,27 @@ def beam_search(
         scores = jnp.where(system.is_finished(state), idle, jnp.where(legal, scores, -jnp.inf))
         return jnp.where(score > -jnp.inf, score + scores, -jnp.inf)
 
+    def expand_all(lookup: Lookup, loop: _Loop) -> Float[Array, "batch beam actions"]:
+        if margin is None or per_step <= MIN_CHUNK:
+            return _over_beams(expand, lookup)(rows, loop.beam, loop.scores)
+
+        def expand_at(chosen: Array) -> Array:
+            states = jax.vmap(lookup)(loop.step * links_per_step + first_place + chosen)
+            hypotheses = take(rows.ravel(), chosen), states, take(loop.scores.ravel(), chosen)
+            return jax.vmap(functools.partial(expand, lookup))(*hypotheses)
+
+        is_alive = loop.scores.ravel() > -jnp.inf
+        candidates = map_chosen(expand_at, is_alive, num_actions, max(batch_size, MIN_CHUNK))
+        return candidates.reshape(batch_size, beam_size, num_actions)
+
+    def pruned(beam: State, scores: Array) -> Array:
+        if margin is not None:
+            scores = jnp.where(scores < scores[:, :1] - margin, -jnp.inf, scores)
+        if is_settled is not None:
+            is_rival = jax.vmap(jax.vmap(is_settled))(beam)[:, :1] & (places % beam_size > 0)
+            scores = jnp.where(is_rival, -jnp.inf, scores)
+        return scores
+
     def advance(lookup: Lookup, link: Scalar, action: Scalar) -> State:
         state = lookup(link)
         moved = system.step(state, *inventory.decode(action), link, lookup)
@@ -117,12 +147,13 @@ def beam_search(
     def body(loop: _Loop) -> _Loop:
         trellis, active = loop.trellis, loop.active
         lookup = own_lookup(trellis.states)
-        candidates = _over_beams(expand, lookup)(rows, loop.beam, loop.scores)
+        candidates = expand_all(lookup, loop)
+        scores, choices = best_candidates(candidates)
         candidates = candidates.reshape(batch_size, -1)
-        scores, choices = _top_k(candidates, beam_size)
         first_link = loop.step * links_per_step + places[:, :1]
         parents, actions = first_link + choices // num_actions, choices % num_actions
         beam = _over_beams(advance, lookup)(parents, actions)
+        scores = pruned(beam, scores)
         going_on = _is_unfinished(system, beam, scores)
 
         gold, gold_parent, gold_score = loop.gold, trellis.gold_parent, trellis.gold_score
@@ -243,12 +274,3 @@ def _over_beams(function: Callable[..., Any], lookup: Lookup) -> Callable[..., A
 
 def _is_unfinished(system: TransitionSystem, beam: State, scores: Array) -> Bool[Array, " batch"]:
     return (~jax.vmap(jax.vmap(system.is_finished))(beam) & (scores > -jnp.inf)).any(axis=1)
-
-
-def _top_k(candidates: Float[Array, "batch candidates"], k: int) -> tuple[Array, Array]:
-    if k == 1:
-        return candidates.max(axis=1, keepdims=True), candidates.argmax(axis=1, keepdims=True)
-    # Unshielded, later slices fold into this one, and XLA's CPU back end then sorts in full.
-    # One barrier for both results crashes its compiler inside `shard_map`.
-    scores, choices = map(jax.lax.optimization_barrier, jax.lax.top_k(candidates, k))
-    return scores, choices

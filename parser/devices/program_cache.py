@@ -1,0 +1,105 @@
+"""Compiled programs, kept between runs. Whatever goes wrong here costs only a compilation.
+
+JAX's own cache is keyed by the traced program, and tracing takes as long as the rest of a start.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import pickle
+import platform
+import stat
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import flax
+import jax
+import jaxlib
+import platformdirs
+from jax.experimental import serialize_executable
+from jax.stages import Compiled
+
+VARIABLE, SUFFIX = "ARCBEAM_PROGRAM_CACHE", ".program"
+MAX_BYTES = 200_000_000
+DIGEST_BYTES = hashlib.sha256().digest_size
+COMPILER_VARIABLES = ("XLA_FLAGS", "LIBTPU_INIT_ARGS", "JAX_ENABLE_X64")
+
+
+def fetch(name: str, build: Callable[[], Compiled]) -> Compiled:
+    if (folder := _private_folder()) is None:
+        return build()
+    path = folder / (hashlib.sha256(f"{_surroundings()} {name}".encode()).hexdigest() + SUFFIX)
+    with contextlib.suppress(Exception):
+        return _read(path)
+    program = build()
+    with contextlib.suppress(Exception):
+        _write(path, program)
+        _evict(folder)
+    return program
+
+
+def _private_folder() -> Path | None:
+    """Loading a program runs its code, so nobody else may be able to put one there."""
+    chosen = os.environ.get(VARIABLE)
+    if chosen == "":
+        return None
+    try:
+        folder = Path(chosen or platformdirs.user_cache_path("arcbeam") / "programs").expanduser()
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        status = folder.stat()
+    except (OSError, RuntimeError):
+        return None
+    is_open = status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+    return None if os.name == "posix" and (is_open or status.st_uid != os.getuid()) else folder
+
+
+def _read(path: Path) -> Compiled:
+    data = path.read_bytes()
+    if hashlib.sha256(data[DIGEST_BYTES:]).digest() != data[:DIGEST_BYTES]:
+        raise ValueError("damaged")
+    with contextlib.suppress(OSError):
+        os.utime(path)
+    return serialize_executable.deserialize_and_load(*pickle.loads(data[DIGEST_BYTES:]))
+
+
+def _write(path: Path, program: Compiled) -> None:
+    data = pickle.dumps(serialize_executable.serialize(program))
+    # A draft that a kill leaves behind has the suffix too, and so is evicted in its turn.
+    handle, draft = tempfile.mkstemp(SUFFIX, dir=path.parent)
+    with os.fdopen(handle, "wb") as file:
+        file.write(hashlib.sha256(data).digest() + data)
+    Path(draft).replace(path)
+
+
+def _evict(folder: Path) -> None:
+    """The least recently used go first."""
+    total = 0
+    for path in sorted(folder.glob(f"*{SUFFIX}"), key=lambda path: -path.stat().st_mtime_ns):
+        total += path.stat().st_size
+        if total > MAX_BYTES:
+            path.unlink(missing_ok=True)
+
+
+@functools.cache
+def _surroundings() -> str:
+    """All else that a program depends on: our source, the compiler and the hardware."""
+    source = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].glob("*/*.py")):
+        source.update(path.read_bytes())
+    device = jax.devices()[0]
+    versions = jax.__version__, jaxlib.__version__, flax.__version__, platform.python_version()
+    flags = [os.environ.get(name) for name in COMPILER_VARIABLES]
+    hardware = device.device_kind, device.client.platform_version, _processor()
+    return f"{source.hexdigest()} {versions} {flags} {hardware}"
+
+
+def _processor() -> list[str]:
+    """The machines of a cluster share a home folder, but not always an instruction set."""
+    try:
+        with Path("/proc/cpuinfo").open() as file:
+            lines = file.read(8192).partition("\n\n")[0].splitlines()
+    except OSError:
+        return [platform.machine(), platform.node()]
+    return [line for line in lines if line.startswith(("model name", "flags", "Features"))]
