@@ -1,5 +1,6 @@
 """Flags and output that several subcommands share."""
 
+import gc
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,11 +8,13 @@ from typing import IO, Any
 
 from absl import flags
 
+import parser
 from parser.corpus.batching import SHARD_WORDS
 from parser.corpus.sentence import Sentence
 from parser.corpus.writers import FORMATTERS
 
 INPUT_FORMATS = ["auto", "conllu", "tokens", "text"]
+ALLOCATIONS_PER_COLLECTION = 200_000
 
 
 class UsageError(Exception):
@@ -68,6 +71,15 @@ def split_paths(text: str | None) -> list[str]:
 
 def expand_home(path: str) -> str:
     return str(Path.home() / path[2:]) if path.startswith("~/") else path
+
+
+def load_model(name: str) -> "parser.Model":
+    """Also calms Python's garbage collector, which the library has to leave as it is."""
+    # Sentences hold no cycles, and JAX's modules are many objects that never die.
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+    model = parser.load(name)
+    gc.freeze()
+    return model
 
 
 def write_sentences(

@@ -3,13 +3,11 @@
 Tokenises, tags, lemmatises and parses. Reads standard input if no file is named.
 """
 
-import gc
 import os
 
 from absl import flags
 
-import parser
-from parser.cli import common, devices, process
+from parser.cli import common, devices
 from parser.corpus.source import STDIN, Source
 from parser.corpus.writers import open_output
 
@@ -46,8 +44,6 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues, operands: list[str]) -> None:
     paths, name = operands or [STDIN], common.expand_home(values.model)
     options = common.options(values, OPTIONS)
-    if not devices.is_distributed(values):
-        process.tune_for_parsing()
     if values.output_dir:
         return _parse_to_shards(values, paths, name, options)
     for flag in ("ray", "workers", "shard_words"):
@@ -58,9 +54,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     typed = any([Source(path, values.encoding).interactive for path in paths])  # noqa: C419
     output = values.output if devices.connect(values) else os.devnull
     with open_output(output and common.expand_home(output)) as file:
-        model = parser.load(name)
-        # JAX's modules are many objects that never die, and each collection would walk them all.
-        gc.freeze()
+        model = common.load_model(name)
         common.write_sentences(model.parse_files(paths, **options), file, values, typed=typed)
 
 

@@ -154,17 +154,27 @@ def packed_batches(packed: Packed, rows: int) -> Iterator[Packed]:
     for start in range(0, len(packed.words), rows):
         missing = max(0, start + rows - len(packed.words))
         parts = (array[start : start + rows] for array in packed)
-        yield Packed(*(np.pad(p, ((0, missing), (0, 0)), constant_values=PADDING) for p in parts))
+        yield Packed(
+            *(np.vstack([p, np.full((missing, p.shape[1]), PADDING, p.dtype)]) for p in parts)
+        )
 
 
 def full_batches(lengths: np.ndarray, batch_words: int) -> list[Packed]:
-    """For parsing: packed rows, in batches of `batch_words` places or, for a little input, fewer."""
-    is_brief = lengths.sum() <= ROW_WORDS // 2
-    smallest, batches = ROW_WORDS // 2 if is_brief else ROW_WORDS, list[Packed]()
-    for packed in pack_by_capacity(lengths, smallest, np.arange(len(lengths))):
+    """For parsing: packed rows, in batches of `batch_words` places.
+
+    Long sentences are rare, so their batches are smaller, as are those of a little input.
+    """
+    if 0 < lengths.sum() <= ROW_WORDS // 2:
+        return [pack(offsets_of(lengths), lengths, ROW_WORDS // 2)]
+    batches = list[Packed]()
+    for packed in pack_by_capacity(lengths, ROW_WORDS, np.arange(len(lengths))):
         num_rows, capacity = packed.words.shape
         rows = max(1, batch_words // capacity)
-        if capacity > smallest or 2 * num_rows <= rows:
-            rows = 1 if lengths.sum() <= capacity else max(1, rows // 8)
+        if lengths.sum() <= capacity:
+            rows = 1
+        elif capacity > ROW_WORDS:
+            rows = max(1, rows // 2)
+        elif 2 * num_rows <= rows:
+            rows = max(1, rows // 8)
         batches += packed_batches(packed, rows)
     return batches

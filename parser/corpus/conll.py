@@ -1,5 +1,6 @@
 """Reads CoNLL-U and CoNLL-X, which share their first eight columns."""
 
+import operator
 import re
 from collections.abc import Iterable, Iterator
 
@@ -10,6 +11,7 @@ from parser.corpus.source import Block
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 NUM_COLUMNS = len(COLUMNS)
+SPLIT_COLUMNS = operator.itemgetter(*(slice(n, None, NUM_COLUMNS) for n in range(NUM_COLUMNS)))
 MAY_HOLD_SPACES = frozenset({"FORM", "LEMMA", "MISC"})
 NUMBERS = [str(number) for number in range(limits.MAX_SENTENCE_WORDS + 1)]
 HEADS: dict[str, int | None] = {EMPTY: None} | {text: n for n, text in enumerate(NUMBERS)}
@@ -36,12 +38,15 @@ def _sentence_lines(
     first_line = 0
     overflowed = False
     for block in blocks:
-        for number, line in enumerate(block.text[:-1].split("\n"), block.line):
-            if line := line.rstrip():
-                if not lines:
-                    first_line = number
-                lines.append(line)
-            else:
+        # The last is no blank line, but what follows the block's last line break.
+        stripped, start = list(map(str.rstrip, block.text.split("\n"))), 0
+        while start < len(stripped):
+            end = stripped.index("", start)
+            if not lines:
+                first_line = block.line + start
+            lines += stripped[start:end]
+            start = end + 1
+            if start < len(stripped):
                 if lines and not overflowed:
                     yield first_line, lines
                 lines, overflowed = [], False
@@ -61,20 +66,14 @@ def parse_sentence(lines: list[str], source: str, first_line: int) -> Sentence:
     body = lines[num_comments:]
     if not body:
         raise InputError(source, first_line, "these comments are followed by no word")
-    joined = "\t".join(body)
-    cells = joined.split("\t")
-    rows = _Rows()
-    if _is_plain(joined, cells, len(body)):
-        rows.cells = cells
-    else:
+    if (rows := _Rows.of_plain(body)) is None:
+        rows = _Rows()
         for number, line in enumerate(body, first_line + num_comments):
             try:
                 rows.add(line)
             except _Fault as fault:
                 raise InputError(source, number, str(fault)) from None
-    _, forms, lemmas, upos, xpos, feats, heads, deprels, deps, misc = (
-        rows.cells[column::NUM_COLUMNS] for column in range(NUM_COLUMNS)
-    )
+    _, forms, lemmas, upos, xpos, feats, heads, deprels, deps, misc = SPLIT_COLUMNS(rows.cells)
     sentence = Sentence(
         *(forms, lemmas, upos, xpos, feats, [], deprels, deps, misc),
         *(lines[:num_comments], rows.multiword_tokens, rows.empty_nodes, source, first_line),
@@ -94,17 +93,6 @@ def parse_sentence(lines: list[str], source: str, first_line: int) -> Sentence:
     return sentence
 
 
-def _is_plain(joined: str, cells: list[str], num_lines: int) -> bool:
-    """Whether the lines are just words, well formed: most sentences, checked without a loop."""
-    return (
-        len(cells) == num_lines * NUM_COLUMNS
-        and cells[::NUM_COLUMNS] == NUMBERS[1 : num_lines + 1]
-        and " " not in joined
-        and "\t\t" not in joined
-        and len(joined) <= limits.MAX_WORD_CHARS
-    )
-
-
 class _Rows:
     """Collects a sentence line by line, and says what is wrong with the first bad one."""
 
@@ -112,6 +100,30 @@ class _Rows:
         self.cells: list[str] = []
         self.multiword_tokens: list[Token] = []
         self.empty_nodes: list[EmptyNode] = []
+
+    @classmethod
+    def of_plain(cls, lines: list[str]) -> "_Rows | None":
+        """Most sentences, checked without a loop over their words. None says to go line by line."""
+        rows, joined = cls(), "\t".join(lines)
+        rows.cells = cells = joined.split("\t")
+        if len(cells) != len(lines) * NUM_COLUMNS or len(joined) > limits.MAX_WORD_CHARS:
+            return None
+        if " " in joined or "\t\t" in joined:
+            return None
+        identifiers = cells[::NUM_COLUMNS]
+        if identifiers == NUMBERS[1 : len(lines) + 1]:
+            return rows
+        for removed, line in enumerate([n for n, text in enumerate(identifiers) if "-" in text]):
+            if not (match := RANGE_ID.fullmatch(identifiers[line])):
+                return None
+            words_before = line - removed
+            place = slice(words_before * NUM_COLUMNS, (words_before + 1) * NUM_COLUMNS)
+            try:
+                rows._add_range(int(match[1]), int(match[2]), cells[place], words_before + 1)
+            except _Fault:
+                return None
+            del cells[place]
+        return rows if cells[::NUM_COLUMNS] == NUMBERS[1 : len(cells) // NUM_COLUMNS + 1] else None
 
     def add(self, line: str) -> None:
         cells = _split(line)

@@ -1,9 +1,9 @@
 """What the tagger and the tokenizer see of a word: the word itself, its affixes and its shape."""
 
+import re
 import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
 
 import numpy as np
 
@@ -12,16 +12,24 @@ from parser.corpus.vocabulary import Memo, Vocabulary, clip_word, frequent, norm
 Extractor = Callable[[str], Sequence[str]]
 
 
-def _character_class(character: str) -> str:
-    if character.isalpha():
-        return "X" if character.isupper() else "x" if character.islower() else "a"
-    return "d" if character.isdigit() else character
+class _CharacterClasses(dict[int, str]):
+    """For `str.translate`."""
+
+    def __missing__(self, code: int) -> str:
+        name = character = chr(code)
+        if character.isalpha():
+            name = "X" if character.isupper() else "x" if character.islower() else "a"
+        self[code] = "d" if character.isdigit() else name
+        return self[code]
+
+
+CHARACTER_CLASSES = _CharacterClasses()
+BEFORE_TWO_MORE = re.compile(r"(.)(?=\1\1)", re.DOTALL)
 
 
 def shape(form: str) -> str:
     """`McKay-2000` gives `XxXxx-dd`: a class for each character, a run cut to two."""
-    runs = groupby(map(_character_class, clip_word(form)))
-    return "".join(name * min(2, len(list(run))) for name, run in runs)[:12]
+    return BEFORE_TWO_MORE.sub("", clip_word(form).translate(CHARACTER_CLASSES))[:12]
 
 
 def word_features(form: str) -> Sequence[str]:

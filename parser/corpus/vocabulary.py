@@ -64,7 +64,7 @@ def clip_word(form: str) -> str:
     """The word in NFC, less the middle of a very long one: no feature reads that far."""
     if len(form) > MAX_FEATURE_CHARS:
         form = form[: MAX_FEATURE_CHARS // 2] + form[-MAX_FEATURE_CHARS // 2 :]
-    return straighten_quotes(unicodedata.normalize("NFC", form))
+    return form if form.isascii() else straighten_quotes(unicodedata.normalize("NFC", form))
 
 
 def normalize_word(form: str) -> str:

@@ -28,7 +28,8 @@ COMPILER_VARIABLES = ("XLA_FLAGS", "LIBTPU_INIT_ARGS", "JAX_ENABLE_X64")
 
 
 def fetch(name: str, build: Callable[[], Compiled]) -> Compiled:
-    if (folder := _private_folder()) is None:
+    # A program that came out of JAX's cache is serialised without its machine code, and no error.
+    if jax.config.jax_compilation_cache_dir or (folder := _private_folder()) is None:  # type: ignore[attr-defined]
         return build()
     path = folder / (hashlib.sha256(f"{_surroundings()} {name}".encode()).hexdigest() + SUFFIX)
     with contextlib.suppress(Exception):

@@ -1,7 +1,5 @@
 """The networks that label each position of packed rows: the tagger's and the tokenizer's."""
 
-import functools
-import operator
 from typing import NamedTuple
 
 import flax.linen as nn
@@ -52,9 +50,9 @@ class ConvolutionalEncoder(nn.Module):
 def sum_embeddings(table: Array, features: Features, weights: Array, vector_size: int) -> Hidden:
     """In a compact module. With word vectors, the last feature is a row of their table."""
     if not vector_size:
-        # XLA fuses a chain of small gathers into one pass; one big gather it would write out first.
-        columns = zip(jnp.unstack(features, axis=-1), jnp.unstack(weights, axis=-1))
-        return functools.reduce(operator.add, (take(table, f) * w[..., None] for f, w in columns))
+        # XLA's sum is slow over an array with an axis of size 1, as a single row has.
+        weighted = jax.lax.collapse(take(table, features) * weights[..., None], 0, -2)
+        return weighted.sum(axis=1).reshape(*features.shape[:-1], -1)
     vectors = WordVectorInput(vector_size, table.shape[1], name=MODULE)(features[..., -1])
     own = sum_embeddings(table, features[..., :-1], weights[..., :-1], 0)
     return own + vectors * weights[..., -1:]

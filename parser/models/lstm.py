@@ -16,6 +16,7 @@ from parser.models.products import factor, matmul
 
 # In the order write, forget, read, candidate. The forget gate has a built-in bias of 1.
 GATE_SCALES, GATE_BIASES = (0.5, 0.5, 0.5, 1.0), (0.0, 1.0, 0.0, 0.0)
+FEW_ROWS = 8
 
 
 class _InputWeights(nn.Module):
@@ -36,13 +37,13 @@ class BiLSTM(nn.Module):
     ) -> Float[Array, "words rows outputs"]:
         continues = (segments[1:] == segments[:-1])[..., None].astype(inputs.dtype)
         edge = jnp.zeros((1, *continues.shape[1:]), inputs.dtype)
-        scales, biases = np.repeat(np.float32([GATE_SCALES, GATE_BIASES]), self.size, axis=1)
+        biases = np.repeat(np.float32(GATE_BIASES), self.size)
         outputs = []
         for name, parts in {"forward": [edge, continues], "backward": [continues, edge]}.items():
-            on_inputs, bias = _InputWeights(name=f"{name}_inputs")(inputs.shape[-1], len(scales))
-            shape = (self.size, len(scales))
+            on_inputs, bias = _InputWeights(name=f"{name}_inputs")(inputs.shape[-1], len(biases))
+            shape = (self.size, len(biases))
             on_state = self.param(f"{name}_kernel", nn.initializers.lecun_normal(), shape)
-            weights = scales * jnp.concatenate([on_inputs, on_state]), scales * (bias + biases)
+            weights = on_inputs, on_state, bias + biases
             outputs.append(recur(name == "backward", *weights, inputs, jnp.concatenate(parts)))
         return jnp.concatenate(outputs, axis=-1)
 
@@ -55,10 +56,15 @@ def cell(squashed: Array, memory: Array) -> tuple[Array, Array]:
     return read * jnp.tanh(memory), memory
 
 
+def _scaled(gates: Array) -> Array:
+    return gates * np.repeat(np.float32(GATE_SCALES), gates.shape[-1] // len(GATE_SCALES))
+
+
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
 def recur(
     reverse: bool,
-    kernel: Float[Array, "inputs_and_size gates"],
+    on_inputs: Float[Array, "inputs gates"],
+    on_state: Float[Array, "size gates"],
     bias: Float[Array, " gates"],
     inputs: Float[Array, "words rows inputs"],
     keep: Float[Array, "words rows 1"],
@@ -68,48 +74,53 @@ def recur(
     Autodiff would add a thin product to the kernel's gradient at every word. The rule below takes
     one product for all the words, after the loop.
     """
-    return _forward(reverse, kernel, bias, inputs, keep)[0]
+    return _forward(reverse, on_inputs, on_state, bias, inputs, keep)[0]
 
 
 def _forward(
-    reverse: bool, kernel: Array, bias: Array, inputs: Array, keep: Array
+    reverse: bool, on_inputs: Array, on_state: Array, bias: Array, inputs: Array, keep: Array
 ) -> tuple[Array, tuple]:
-    rounded = factor(kernel)
+    # Multiplied ahead of the loop, the inputs of many rows would overflow a CPU's caches.
+    is_ahead = inputs.shape[1] <= FEW_ROWS or jax.default_backend() != "cpu"
+    kernel = factor(on_state if is_ahead else jnp.concatenate([on_inputs, on_state]))
+    vectors = matmul(inputs, on_inputs) if is_ahead else inputs
 
     def step(state: tuple[Array, Array], word: tuple[Array, Array]) -> tuple[tuple, tuple]:
         vector, kept = word
         output, memory = (kept * part for part in state)
-        squashed = jnp.tanh(matmul(jnp.concatenate([vector, output], axis=1), rounded) + bias)
+        if is_ahead:
+            gates = vector + matmul(output, kernel)
+        else:
+            gates = matmul(jnp.concatenate([vector, output], axis=1), kernel)
+        squashed = jnp.tanh(_scaled(gates + bias))
         state = cell(squashed, memory)
         return state, (state[0], squashed, memory)
 
     zeros = jnp.zeros((inputs.shape[1], len(bias) // 4), inputs.dtype)
     _, (outputs, squashed, memories) = jax.lax.scan(
-        step, (zeros, zeros), (inputs, keep), reverse=reverse
+        step, (zeros, zeros), (vectors, keep), reverse=reverse
     )
-    return outputs, (kernel, inputs, keep, outputs, squashed, memories)
+    return outputs, (on_inputs, on_state, inputs, keep, outputs, squashed, memories)
 
 
 def _backward(reverse: bool, saved: tuple, d_outputs: Array) -> tuple[Array, ...]:
-    kernel, inputs, keep, outputs, squashed, memories = saved
-    to_inputs, to_state = jnp.split(kernel.T, [inputs.shape[-1]], axis=1)
+    on_inputs, on_state, inputs, keep, outputs, squashed, memories = saved
+    to_state = on_state.T
 
     def step(d_state: tuple[Array, Array], word: tuple) -> tuple[tuple, Array]:
         d_output, squashed, memory, kept = word
         backward = jax.vjp(cell, squashed, memory)[1]
         d_squashed, d_memory = backward((d_state[0] + d_output, d_state[1]))
-        d_gates = d_squashed * (1 - squashed**2)
+        d_gates = _scaled(d_squashed * (1 - squashed**2))
         return (kept * (d_gates @ to_state), kept * d_memory), d_gates
 
     zeros = jnp.zeros_like(outputs[0])
     words = d_outputs, squashed, memories, keep
     _, d_gates = jax.lax.scan(step, (zeros, zeros), words, reverse=not reverse)
     previous = keep * jnp.roll(outputs, -1 if reverse else 1, axis=0)
-    seen, d_rows = (
-        jax.lax.collapse(array, 0, 2) for array in (jnp.dstack([inputs, previous]), d_gates)
-    )
-    d_inputs = matmul(d_gates, to_inputs)
-    return matmul(seen.T, d_rows), d_rows.sum(axis=0), d_inputs, jnp.zeros_like(keep)
+    *seen, d_rows = (jax.lax.collapse(array, 0, 2) for array in (inputs, previous, d_gates))
+    d_kernels = (matmul(part.T, d_rows) for part in seen)
+    return *d_kernels, d_rows.sum(axis=0), matmul(d_gates, on_inputs.T), jnp.zeros_like(keep)
 
 
 recur.defvjp(_forward, _backward)

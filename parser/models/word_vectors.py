@@ -70,4 +70,4 @@ class VectorTable:
         return np.column_stack([columns, self.ids(forms)]) if self else columns
 
     def attach(self, weights: Any) -> Any:
-        return attach(weights, self.weights)
+        return attach(weights, self.weights) if self else weights

@@ -1,6 +1,7 @@
 """One call's worth of reading and annotating, and its options."""
 
 import dataclasses
+import itertools
 import logging
 from collections.abc import Iterable, Iterator
 from typing import Literal, TypedDict, get_args
@@ -22,8 +23,8 @@ from parser.pipeline.segmentation import Segmenter
 logger = logging.getLogger(__name__)
 
 NO_TOKENIZER = "this model cannot tokenise raw text: its treebank had no `# text` comments"
-# One can be on the device while the other is in Python.
-WINDOWS_IN_FLIGHT = 2
+# Enough that one is on the device while the others are in Python.
+WINDOWS_IN_FLIGHT = 3
 
 InputFormat = Literal["auto", "conllu", "tokens", "text"]
 Until = Literal["tokenize", "tag", "parse"]
@@ -113,12 +114,8 @@ class Job:
         return identify(filter(self._fits, sentences))
 
     def run(self, sentences: Iterable[Sentence], window_words: int) -> Iterator[Sentence]:
-        """A window of one word answers each sentence before it asks for the next."""
         size = min(window_words, self.decoding.max_window_words)
-        # Several devices must all be given their work in one order.
-        overlaps = size > 1 and mesh.size() == 1 and threads.count() > 1
-        read = batching.windows(self.admitted(sentences), size)
-        windows = threads.ordered_map(self._annotated, read, WINDOWS_IN_FLIGHT if overlaps else 1)
+        windows = self._overlapped(batching.windows(self.admitted(sentences), size), size)
         while True:
             # The setting is the thread's, so it must not outlast our turn.
             with matmul_precision(self.options.precision):
@@ -126,6 +123,17 @@ class Job:
             if window is None:
                 return self.bad.report()
             yield from window
+
+    def _overlapped(self, windows: Iterator[list[Sentence]], size: int) -> Iterator[list[Sentence]]:
+        """A window of one word answers each sentence before it asks for the next."""
+        if (first := next(windows, None)) is None:
+            return
+        # Several devices must all be given their work in one order.
+        overlaps = 1 < size <= sum(map(len, first)) and mesh.size() == 1 and threads.count() > 1
+        num_threads = WINDOWS_IN_FLIGHT if overlaps else 1
+        yield from threads.ordered_map(
+            self._annotated, itertools.chain([first], windows), num_threads
+        )
 
     def _annotated(self, window: list[Sentence]) -> list[Sentence]:
         options = self.options

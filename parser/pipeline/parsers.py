@@ -110,6 +110,10 @@ class Parser(abc.ABC):
     def label_names(self) -> np.ndarray:
         return np.array([""] * NUM_SPECIALS + self.labels.entries, object)
 
+    @functools.cached_property
+    def _is_lifted(self) -> np.ndarray:
+        return np.array([pseudo_projective.LIFTED in name for name in self.label_names])
+
     def parse(
         self,
         tokens: np.ndarray,
@@ -123,8 +127,7 @@ class Parser(abc.ABC):
         trees = list(map(Tree, *columns))
         if given:
             return list(map(self.finish, trees, given))
-        is_lifted = np.array([pseudo_projective.LIFTED in name for name in self.label_names])
-        for number in np.unique(np.repeat(np.arange(len(lengths)), lengths)[is_lifted[label_ids]]):
+        for number in set(np.arange(len(lengths)).repeat(lengths)[self._is_lifted[label_ids]]):
             trees[number] = self.finish(trees[number])
         return trees
 

@@ -25,7 +25,7 @@ UNSPACED, SPACED, LAST = range(3)
 NUM_GAP_KINDS = 3
 NUM_PAIR_KINDS = 16
 
-ROW_ATOMS = 256
+ROW_ATOMS, BRIEF_ROW_ATOMS = 256, 64
 BATCH_ROWS = 8
 
 
@@ -117,7 +117,8 @@ class Tokenizer:
 
     def _run(self, features: np.ndarray, segments: np.ndarray) -> np.ndarray:
         """Runs the network over rows that overlap by its reach, so that the cuts leave no trace."""
-        row_atoms = max(ROW_ATOMS, 4 * self.reach)
+        is_brief = len(features) + 2 * self.reach <= BRIEF_ROW_ATOMS
+        row_atoms = BRIEF_ROW_ATOMS if is_brief else max(ROW_ATOMS, 4 * self.reach)
         stride = row_atoms - 2 * self.reach
         places = np.arange(0, len(features), stride)[:, None] + np.arange(row_atoms) - self.reach
         places[(places < 0) | (places >= len(features))] = PADDING
