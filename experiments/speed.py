@@ -1,127 +1,161 @@
-"""Times arcbeam's models beside UDPipe and spaCy: one process, one core, file in, file out.
+"""Times every preset beside UDPipe and spaCy, from reading a file to writing one. Linux only.
 
-python -m experiments.speed --treebank=FOLDER --peers=FOLDER --models=en[,DIR...]
+python -m experiments.speed --treebank=FOLDER --text=FOLDER --peers=FOLDER [--plot=FILE]
 
-Every system warms up on the dev file and is scored on the test file. It is then timed on parts of
-the training file that it has not parsed before, so that no cache has seen the text. The systems
-take turns in each round, and the median round counts.
+Each measurement has a process of its own. The systems take turns, and the median round counts.
 """
 
-import functools
-import gc
+import json
 import os
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from absl import app, flags
+from absl import app, flags, logging
 
 import parser
-from experiments import common
+from experiments import common, speed_report
+from experiments.speed_systems import System
+from parser.corpus.sentence import EMPTY, NO_SPACE_AFTER, has_space_after
+from parser.corpus.spacing import running_text
 
-TREEBANK = flags.DEFINE_string("treebank", None, "The en_ewt folder.", required=True)
-PEERS = flags.DEFINE_string("peers", None, "Holds en_ewt.udpipe and en_ewt_spacy/.", required=True)
-MODELS = flags.DEFINE_list("models", ["en"], "Our models: folders, or names of bundled ones.")
-ROUNDS = flags.DEFINE_integer("rounds", 5, "Timed rounds.", lower_bound=1, upper_bound=8)
+TREEBANK = flags.DEFINE_string("treebank", None, "The en_ewt folder, for LAS.", required=True)
+TEXT = flags.DEFINE_string("text", None, "An unseen treebank, such as en_gum.", required=True)
+PEERS = flags.DEFINE_string("peers", None, "Holds en_ewt.udpipe and en_ewt_spacy/.")
+RUNS = flags.DEFINE_string("runs", "runs", "Holds TREEBANK-PRESET; a missing one is trained.")
+SYSTEMS = flags.DEFINE_list("systems", None, "Only these, by their names in the tables.")
+ROUNDS = flags.DEFINE_integer("rounds", 3, "Timed rounds.", lower_bound=1)
+PLOT = flags.DEFINE_string("plot", None, "Draw LAS against speed to this file.")
 NAME = flags.DEFINE_string("name", "speed", "Names the result file.")
 
-NUM_PARTS = 8
-
-System = Callable[[Path, Path], None]
-
-
-def our_systems(name: str) -> Iterator[tuple[str, System]]:
-    model = parser.load(name)
-
-    def run(source: Path, target: Path, **options: Any) -> None:
-        common.write_conllu(model.parse_files(source, **options), target)
-
-    preset = model.info["preset"]
-    yield preset, run
-    if common.has_both_decoders(model):
-        yield f"{preset}, greedy", functools.partial(run, beam_size=1)
+PRESETS = ("weiss", "chen_manning", "mst", "zhang_nivre", "weiss_large")
+# One epoch shows what a word costs. The whole training needs an accelerator.
+SHORTCUTS = {"weiss_large": ["--set=pretraining.max_epochs=1", "--set=structured.max_epochs=0"]}
+# These take minutes over the text, so their rounds share it out.
+SLOW = ("UDPipe", "UDPipe greedy", "zhang_nivre", "weiss_large")
+LATENCY_WORDS, LATENCY_SENTENCES, STARTS = 20, 200, 3
 
 
-def udpipe_systems(path: Path) -> Iterator[tuple[str, System]]:
-    from ufal.udpipe import Model, Pipeline
+def chosen_systems() -> list[System]:
+    runs = {p: str(Path(RUNS.value, f"{Path(TREEBANK.value).name}-{p}")) for p in PRESETS}
+    systems = [System("en_fast", "arcbeam", "en_fast"), System("en", "arcbeam", "en")]
+    if PEERS.value:
+        systems.append(System("spaCy", "spacy", str(Path(PEERS.value, "en_ewt_spacy"))))
+        udpipe = str(Path(PEERS.value, "en_ewt.udpipe"))
+        systems += [
+            System("UDPipe greedy", "udpipe", udpipe, 1),
+            System("UDPipe", "udpipe", udpipe),
+        ]
+    systems.append(System("weiss greedy", "arcbeam", runs["weiss"], 1))
+    systems += [System(preset, "arcbeam", folder) for preset, folder in runs.items()]
+    if unknown := set(SYSTEMS.value or ()) - {system.name for system in systems}:
+        raise app.UsageError(f"--systems: there is no {min(unknown)}; the peers need --peers")
+    systems = [system for system in systems if not SYSTEMS.value or system.name in SYSTEMS.value]
+    for preset, folder in runs.items():
+        if folder in (s.model for s in systems) and not Path(folder, "model.json").exists():
+            data = (f"--{s}={common.split_file(TREEBANK.value, s)}" for s in ("train", "dev"))
+            shortcuts = SHORTCUTS.get(preset, [])
+            common.arcbeam("train", *data, f"--model={folder}", f"--preset={preset}", *shortcuts)
+    return systems
 
-    model = Model.load(str(path))
-    if model is None:
-        raise app.UsageError(f"{path}: not a UDPipe model")
 
-    def run(source: Path, target: Path, options: str) -> None:
-        pipeline = Pipeline(model, "conllu", Pipeline.DEFAULT, options, "conllu")
-        target.write_text(pipeline.process(source.read_text(encoding="utf-8")), encoding="utf-8")
+def as_input(sentence: parser.Sentence) -> parser.Sentence:
+    """What a tokenizer would write: words, spacing, an id and the text."""
 
-    yield "UDPipe", functools.partial(run, options=Pipeline.DEFAULT)
-    yield "UDPipe, greedy", functools.partial(run, options="beam_search=1")
+    def spacing(misc: str) -> str:
+        return EMPTY if has_space_after(misc) else NO_SPACE_AFTER
+
+    bare = common.words_only(sentence)
+    bare.comments = [f"# sent_id = {sentence.comment('sent_id')}", f"# text = {sentence.text}"]
+    bare.misc = list(map(spacing, sentence.misc))
+    bare.multiword_tokens = [t._replace(misc=spacing(t.misc)) for t in sentence.multiword_tokens]
+    return bare
 
 
-def spacy_system(path: Path) -> System:
-    import spacy
-    from spacy.tokens import Doc
+def write_inputs(folder: Path, text: list[parser.Sentence], num_cores: int) -> None:
+    """The files that `speed_worker` reads."""
+    folder.mkdir(exist_ok=True)
+    test = list(parser.read(common.split_file(TREEBANK.value, "test")))
+    common.write_conllu(test, folder / "gold.conllu")
+    for name, sentences in {"test": test, "text": text}.items():
+        common.write_conllu(map(as_input, sentences), folder / f"{name}.conllu")
+        (folder / f"{name}.txt").write_text(running_text(sentences), encoding="utf-8")
+    for core in range(num_cores):
+        common.write_conllu(map(as_input, text[core::num_cores]), folder / f"part{core}.conllu")
+    dev = parser.read(common.split_file(TREEBANK.value, "dev"))
+    singles = [sentence.forms[:LATENCY_WORDS] for sentence in dev if len(sentence) >= LATENCY_WORDS]
+    (folder / "singles.json").write_text(json.dumps(singles[:LATENCY_SENTENCES]))
+    (folder / "one.txt").write_text(" ".join(singles[0]), encoding="utf-8")
 
-    nlp = spacy.load(path)
 
-    def run(source: Path, target: Path) -> None:
-        sentences = list(parser.read(source))
-        docs = (
-            Doc(nlp.vocab, s.forms, sent_starts=[True] + [False] * (len(s) - 1)) for s in sentences
-        )
-        for sentence, doc in zip(sentences, nlp.pipe(docs)):
-            sentence.upos, sentence.xpos = [t.pos_ for t in doc], [t.tag_ for t in doc]
-            sentence.feats = [str(t.morph) or "_" for t in doc]
-            sentence.heads = [0 if t.head.i == t.i else t.head.i + 1 for t in doc]
-            sentence.deprels = [t.dep_.lower() for t in doc]
-        common.write_conllu(sentences, target)
+def python(cores: set[int], cache: Path, *arguments: object) -> tuple[str, float]:
+    """The standard output of a process that may use only `cores`, and its seconds."""
+    command, start = [sys.executable, *map(str, arguments)], time.perf_counter()
+    output = subprocess.check_output(
+        command,
+        env=os.environ | {"ARCBEAM_PROGRAM_CACHE": str(cache)},
+        preexec_fn=lambda: os.sched_setaffinity(0, cores),
+        text=True,
+    )
+    return output, time.perf_counter() - start
 
-    return run
+
+def measure(system: System, folder: Path, num_words: int, cache: Path) -> dict[str, float]:
+    """One round of one system."""
+    every, one = os.sched_getaffinity(0), {min(os.sched_getaffinity(0))}
+
+    def worker(task: str) -> tuple[object, ...]:
+        return "-m", "experiments.speed_worker", task, json.dumps(system), folder, num_words
+
+    figures = json.loads(python(one, cache, *worker("one core"))[0])
+    figures |= common.official_scores(folder / "gold.conllu", folder / "test.out")
+    figures |= json.loads(python(every, cache, *worker("all cores"))[0])
+    start = worker("start")
+    with tempfile.TemporaryDirectory() as empty:
+        if system.kind == "arcbeam":
+            beam = [f"--beam_size={system.beam_size}"] if system.beam_size else []
+            start = "-m", "parser", "parse", folder / "one.txt", f"--model={system.model}", *beam
+            figures["first start, s"] = python(one, Path(empty), *start)[1]
+        commands = {"start, s": start, "import jax, s": ("-c", "import jax")}
+        seconds = [
+            [python(one, Path(empty), *c)[1] for c in commands.values()] for _ in range(STARTS)
+        ]
+    return figures | dict(zip(commands, map(statistics.median, zip(*seconds))))
 
 
 def main(_: list[str]) -> None:
-    # Before any library counts the cores and starts its threads.
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    provenance, peers = common.provenance(), Path(PEERS.value)
-    systems = dict(system for name in MODELS.value for system in our_systems(name))
-    systems |= dict(udpipe_systems(peers / "en_ewt.udpipe"))
-    systems["spaCy"] = spacy_system(peers / "en_ewt_spacy")
-    train, dev, test = (
-        list(parser.read(common.split_file(TREEBANK.value, split)))
-        for split in ("train", "dev", "test")
-    )
-    scores, speeds = {}, {name: list[int]() for name in systems}
-    with tempfile.TemporaryDirectory() as folder:
-        source, target, gold = (Path(folder, f"{name}.conllu") for name in ("in", "out", "gold"))
-        common.write_conllu(test, gold)
-        for sentences in (dev, test):
-            common.write_conllu(map(common.words_only, sentences), source)
-            for name, system in systems.items():
-                system(source, target)
-                if sentences is test:
-                    scores[name] = common.official_scores(gold, target)
-        gc.freeze()
-        for part in (train[number::NUM_PARTS] for number in range(ROUNDS.value)):
-            common.write_conllu(map(common.words_only, part), source)
-            for name, system in systems.items():
-                start = time.perf_counter()
-                system(source, target)
-                speeds[name].append(round(sum(map(len, part)) / (time.perf_counter() - start)))
-    medians = {name: statistics.median(rounds) for name, rounds in speeds.items()}
-    rows = {
-        name: {
-            "words_per_second": medians[name],
-            "times_udpipe": round(medians[name] / medians["UDPipe"], 2),
-            "times_udpipe_greedy": round(medians[name] / medians["UDPipe, greedy"], 2),
-            **{metric: scores[name][metric] for metric in ("UPOS", "UAS", "LAS")},
-            "rounds": speeds[name],
-        }
-        for name in systems
-    }
-    words = sum(map(len, train)) // NUM_PARTS
-    common.save_result(NAME.value, {**provenance, "words_in_a_round": words, **rows})
+    systems, provenance = chosen_systems(), common.provenance()
+    splits = (parser.read(common.split_file(TEXT.value, s)) for s in ("train", "dev", "test"))
+    text = list({tuple(s.forms): s for split in splits for s in split}.values())
+    rounds: dict[str, dict[str, list[float]]] = {s.name: defaultdict(list) for s in systems}
+    with tempfile.TemporaryDirectory() as scratch:
+        cache = Path(scratch, "programs")
+        for number in range(ROUNDS.value):
+            inputs = {"whole": text, "share": text[number :: ROUNDS.value]}
+            for name, sentences in inputs.items():
+                write_inputs(Path(scratch, name), sentences, provenance["cores"])
+            for system in systems:
+                name = "share" if system.name in SLOW else "whole"
+                figures = measure(system, Path(scratch, name), sum(map(len, inputs[name])), cache)
+                logging.info("round %d, %s: %s", number + 1, system.name, figures)
+                for key, value in figures.items():
+                    rounds[system.name][key].append(round(value, 3))
+        describe = "from parser.devices.backend import describe; print(describe()['kind'])"
+        device = python(os.sched_getaffinity(0), cache, "-c", describe)[0].strip()
+    result: dict[str, Any] = {**provenance, "device": device, "words": sum(map(len, text))}
+    for name, figures in rounds.items():
+        medians = {key: statistics.median(values) for key, values in figures.items()}
+        result[name] = medians | {"rounds": {k: v for k, v in figures.items() if "words/s" in k}}
+    common.save_result(NAME.value, result)
+    medians = {name: result[name] for name in rounds}
+    print(speed_report.tables(medians))
+    if PLOT.value:
+        speed_report.draw(medians, Path(PLOT.value))
 
 
 if __name__ == "__main__":

@@ -42,6 +42,6 @@ def _lines(fields: dict[str, Any], indent: str) -> Iterator[str]:
         if isinstance(value, dict):
             yield indent + name.replace("_", " ")
             yield from _lines(value, indent + "  ")
-        elif not name.endswith("sha256"):
+        elif value is not None and not name.endswith("sha256"):
             text = ", ".join(value) if isinstance(value, list) else value
             yield f"{indent + name.replace('_', ' '):<22}{text}"

@@ -12,7 +12,7 @@ from parser.corpus.source import STDIN, Source
 from parser.corpus.writers import open_output
 
 OPTIONS = (
-    *("input_format", "beam_size", "decoder", "keep_tags", "until"),
+    *("input_format", "beam_size", "beam_margin", "decoder", "keep_tags", "until"),
     *("keep_arcs", "kbest", "confidence"),
     *("sentence_per_line", "offsets", "encoding", "skip_invalid", "precision"),
 )
@@ -23,6 +23,8 @@ def define_flags(values: flags.FlagValues) -> None:
     common.define_text_flags(values)
     beam = "Width of the beam; 1 is greedy. Default: the width that the model was trained with."
     flags.DEFINE_integer("beam_size", None, beam, flag_values=values)
+    margin = "Drop hypotheses this far behind the best. Default: 3, or inf for a perceptron."
+    flags.DEFINE_float("beam_margin", None, margin, flag_values=values)
     decoder = "What scores the beam. Default: the one that was better on dev; softmax if greedy."
     flags.DEFINE_enum("decoder", None, ["softmax", "structured"], decoder, values)
     flags.DEFINE_bool("keep_tags", False, "Keep the input's tags and lemmas.", values)

@@ -1,4 +1,4 @@
-"""Keeps several cores busy. XLA shares a small product out badly, so each core gets a whole batch."""
+"""Keeps cores busy. XLA shares a small product out badly, so each core gets a whole batch."""
 
 import os
 from collections import deque

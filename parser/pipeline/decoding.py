@@ -19,6 +19,7 @@ from parser.corpus.tagset import column, lengths_of
 from parser.models.config import MAX_BEAM_SIZE
 from parser.pipeline.components import Components
 from parser.pipeline.confidence import gather_evidence
+from parser.pipeline.parsers import Tree
 from parser.pipeline.ranking import Ranked, ranked_trees, score_trees
 from parser.pipeline.tagger import Analysis
 from parser.pipeline.transition_parser import TransitionParser
@@ -41,17 +42,18 @@ class Decoding:
         components: Components,
         decoder: str | None,
         beam_size: int | None,
+        beam_margin: float | None,
         kbest: int | None,
         confidence: bool,
     ) -> None:
         self.components, self.kbest, self.confidence = components, kbest, confidence
         parser = components.parser
-        self.search = parser.choose_search(decoder, beam_size)
+        self.search = parser.choose_search(decoder, beam_size, beam_margin)
         if confidence:
             ranking_parser(components, "--confidence")
             if components.calibration is None:
                 raise ArcbeamError("this model has no confidences: its training had not ended")
-            if self.search != parser.choose_search():
+            if self.search != parser.choose_search(beam_margin=beam_margin):
                 advice = "drop --decoder and --beam_size"
                 raise ArcbeamError(f"confidences are calibrated for the default search; {advice}")
         if kbest is not None:
@@ -80,6 +82,8 @@ class Decoding:
         beams = ranked_trees(parser, tokens, lengths, self.search, given)
         if self.kbest and given:
             beams = self._without_penalties(parser, tokens, lengths, beams)
+        if self.search.beam_margin is not None and not (self.kbest or given):
+            beams = list(map(_led_by, parser.parse(tokens, lengths, self.search), beams))
         if self.confidence:
             confidences = self._confidences(parser, tokens, lengths, beams, given)
         for sentence, beam in zip(sentences, beams):
@@ -123,6 +127,11 @@ class Decoding:
             probabilities[0, [head is not None for tree in given for head in tree.heads]] = 1
             probabilities[1, [label != EMPTY for tree in given for label in tree.labels]] = 1
         return split_by(probabilities.T.tolist(), lengths.tolist())
+
+
+def _led_by(tree: Tree, beam: list[Ranked]) -> list[Ranked]:
+    """Confidences need the whole beam, but must describe the tree that the pruned one gives."""
+    return [Ranked(tree, beam[0].score), *(rival for rival in beam if rival.tree != tree)]
 
 
 def _ranked_copy(sentence: Sentence, rank: int, score: float) -> Sentence:

@@ -70,10 +70,15 @@ class GraphParser(Parser):
     def shapes(self, beam_size: int) -> list[Shape]:
         return [Shape(rows * batch_scale(), capacity) for rows, capacity in SHAPES]
 
-    def choose_search(self, decoder: str | None = None, beam_size: int | None = None) -> Search:
+    def choose_search(
+        self,
+        decoder: str | None = None,
+        beam_size: int | None = None,
+        beam_margin: float | None = None,
+    ) -> Search:
         if beam_size not in (None, 1):
             raise ArcbeamError("this model searches exactly and has no beam; drop --beam_size")
-        return super().choose_search(decoder, 1)
+        return super().choose_search(decoder, 1, beam_margin)
 
     def decode(
         self, weights: dict[str, Any], batch: TokenBatch, search: Search, given: GivenBatch | None

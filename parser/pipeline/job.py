@@ -33,6 +33,7 @@ Until = Literal["tokenize", "tag", "parse"]
 class ParseOptions(TypedDict, total=False):
     input_format: InputFormat
     beam_size: int | None
+    beam_margin: float | None
     decoder: str | None
     keep_tags: bool
     keep_arcs: bool
@@ -49,6 +50,7 @@ class ParseOptions(TypedDict, total=False):
 class Options:
     input_format: InputFormat = "auto"
     beam_size: int | None = None
+    beam_margin: float | None = None
     decoder: str | None = None
     keep_tags: bool = False
     keep_arcs: bool = False
@@ -74,8 +76,9 @@ class Job:
     def __init__(self, components: Components, options: Options, warned: set[str]) -> None:
         self.components, self.options, self.warned = components, options, warned
         self.bad = BadSentences(options.skip_invalid)
-        wanted = options.decoder, options.beam_size, options.kbest, options.confidence
-        self.decoding, parses = Decoding(components, *wanted), options.until == "parse"
+        search = options.decoder, options.beam_size, options.beam_margin
+        self.decoding = Decoding(components, *search, options.kbest, options.confidence)
+        parses = options.until == "parse"
         self.max_words = components.parser.max_words if parses else limits.MAX_SENTENCE_WORDS
         if not parses and (options.kbest or options.confidence):
             raise ArcbeamError(f"--kbest and --confidence need trees; drop --until={options.until}")

@@ -11,8 +11,9 @@ from parser.models.tokens import TokenBatch, split_to_fit, token_batch, vector_b
 from parser.pipeline.parsers import Search, by_word
 from parser.transitions.system import ROOT_TOKEN
 
-# The most rows in a batch, and the most hypotheses in a step.
-MAX_ROWS, MAX_HYPOTHESES = 64, 512
+# With more rows of words and tags, the distinct ones would often outgrow `USUAL_TYPES`.
+MAX_ROWS, MAX_VECTOR_ROWS = 36, 64
+MAX_HYPOTHESES = 512  # in a step
 
 
 class Rows(NamedTuple):
@@ -29,12 +30,13 @@ def packed_arcs(
     decode: Spread, weights: Any, tokens: np.ndarray, lengths: np.ndarray, search: Search
 ) -> np.ndarray:
     """Heads and label ids, [2, words]. `decode` takes `Rows`, and numbers heads along the row."""
-    rows = max(1, min(MAX_ROWS, MAX_HYPOTHESES // search.beam_size)) * batch_scale()
+    are_vectors = tokens.dtype.kind == "f"
+    most_rows = MAX_VECTOR_ROWS if are_vectors else MAX_ROWS
+    rows = max(1, min(most_rows, MAX_HYPOTHESES // search.beam_size)) * batch_scale()
     batches = [
         batching.Batch((words != batching.PADDING).sum(axis=1, dtype=np.int32), words)
         for words, _ in batching.full_batches(lengths, rows * batching.ROW_WORDS)
     ]
-    are_vectors = tokens.dtype.kind == "f"
     if not are_vectors:
         batches = list(split_to_fit(tokens, batches))
     before = np.arange(len(tokens)) - batching.offsets_of(lengths).repeat(lengths)

@@ -2,6 +2,7 @@
 
 import abc
 import functools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -22,11 +23,14 @@ from parser.pipeline.tagger import Analysis
 from parser.transitions.system import FALLBACK_LABELS, RIGHT_ARC
 
 SOFTMAX, STRUCTURED = "softmax", "structured"
+# A hypothesis this far behind in log probability almost never catches up.
+BEAM_MARGIN = 3.0
 
 
 class Search(NamedTuple):
     decoder: str
     beam_size: int
+    beam_margin: float | None = None  # only the search for one tree, with no arcs given, is pruned
 
 
 class Tree(NamedTuple):
@@ -80,7 +84,12 @@ class Parser(abc.ABC):
     ) -> tuple[jax.Array, jax.Array]:
         """Heads and label ids, each [rows, capacity]. This runs under `jit`."""
 
-    def choose_search(self, decoder: str | None = None, beam_size: int | None = None) -> Search:
+    def choose_search(
+        self,
+        decoder: str | None = None,
+        beam_size: int | None = None,
+        beam_margin: float | None = None,
+    ) -> Search:
         """Fills in the model's defaults, and refuses what it cannot do."""
         is_structured = "structured" in self.weights
         if decoder not in (None, SOFTMAX, STRUCTURED):
@@ -96,8 +105,16 @@ class Parser(abc.ABC):
         # The structured layer is trained for a beam: without one, the softmax is better and faster.
         is_greedy_network = beam_size == 1 and "network" in self.weights
         if is_greedy_network or not is_structured:
-            return Search(decoder or SOFTMAX, beam_size)
-        return Search(decoder or self.beam_decoder or STRUCTURED, beam_size)
+            decoder = decoder or SOFTMAX
+        decoder = decoder or self.beam_decoder or STRUCTURED
+        if beam_margin is None:
+            # A perceptron's scores have no fixed scale.
+            has_scale = decoder == SOFTMAX or self.config.structured.method == "global"
+            beam_margin = BEAM_MARGIN if has_scale else math.inf
+        elif not beam_margin >= 0:
+            raise ArcbeamError(f"beam_margin must be 0 or more, or inf, not {beam_margin}")
+        prunes = beam_size > 1 and beam_margin < math.inf
+        return Search(decoder, beam_size, beam_margin if prunes else None)
 
     def encode(self, forms: Sequence[str], analysis: Analysis) -> np.ndarray:
         """An array of tokens: each word's vector from the encoder, or its id and its tags."""

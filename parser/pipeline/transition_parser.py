@@ -40,8 +40,6 @@ from parser.transitions.system import (
 # For each capacity: the most rows, and the most hypotheses in a step. Long sentences are rare, so
 # large batches of them would stand mostly empty.
 BATCH_LIMITS = {32: (96, 256), 128: (32, 128), 512: (4, 32), 2048: (4, 32), 10_000: (1, 1)}
-# When only the best tree is wanted, a hypothesis this far behind in log probability is dropped.
-MARGIN = 3.0
 
 
 class Steps(NamedTuple):
@@ -147,16 +145,10 @@ class TransitionParser(Parser):
             *(system, self.inventory, scorer, jnp.arange(len(rows.ends))),
             capacity=batch.capacity,
             beam_size=search.beam_size,
-            margin=self.margin(search),
+            margin=search.beam_margin,
             is_settled=system.is_between_sentences,
         )
         return read_trees(system, trellis, trellis.final[:, 0], batch.capacity)
-
-    def margin(self, search: Search) -> float | None:
-        """A perceptron's scores have no fixed scale, so its beam is never pruned."""
-        is_global = self.config.structured.method == "global"
-        has_scale = search.decoder == SOFTMAX or is_global
-        return MARGIN if has_scale and search.beam_size > 1 else None
 
     def decode(
         self, weights: dict[str, Any], batch: TokenBatch, search: Search, given: GivenBatch | None
@@ -168,7 +160,7 @@ class TransitionParser(Parser):
         self, weights: dict[str, Any], batch: TokenBatch, search: Search, given: GivenBatch | None
     ) -> tuple[Array, ...]:
         """Heads and label ids, each [rows, beam, capacity], and scores."""
-        trellis = self.trellis(weights, batch, search, given)
+        trellis = self.trellis(weights, batch, search._replace(beam_margin=None), given)
         arcs = read_trees(self.system, trellis, trellis.final.ravel(), batch.capacity)
         return *(part.reshape(*trellis.final.shape, -1) for part in arcs), trellis.scores
 
@@ -210,6 +202,7 @@ class TransitionParser(Parser):
             *(system, inventory, self._scorer(weights, batch, search), batch.lengths),
             capacity=batch.capacity,
             beam_size=search.beam_size,
+            margin=search.beam_margin if given is None else None,
             penalty=None if given is None else transition_penalty(system, inventory, given),
         )
 

@@ -105,7 +105,7 @@ def train_parser(
     components.set_parser_weights(weights)
     if config.is_neural:
         # A network fits a small treebank so well that the structured stage meets too few errors.
-        las = {d: dev_las(Search(d, beam_size), {}) for d in (STRUCTURED, SOFTMAX)}
+        las = {d: dev_las(parser.choose_search(d), {}) for d in (STRUCTURED, SOFTMAX)}
         parser.beam_decoder = max(las, key=las.__getitem__)
         scores = ", ".join(f"{decoder} {score:.2f}" for decoder, score in las.items())
         logger.info("dev LAS by decoder: %s; the default is %s", scores, parser.beam_decoder)
