@@ -9,7 +9,7 @@ import json
 from absl import flags
 
 import parser
-from parser.cli import common, devices, process
+from parser.cli import common, devices
 
 OPTIONS = (
     *("max_words", "input_format", "sentence_per_line", "shard_words", "ray", "workers"),
@@ -33,7 +33,6 @@ def define_flags(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues, operands: list[str]) -> None:
     common.require(values, "parsers", "output")
-    process.tune_for_parsing()
     devices.leave_to_workers(values)
     report = parser.tritrain(
         operands,

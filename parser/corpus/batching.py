@@ -10,7 +10,6 @@ Item = TypeVar("Item", bound=Sized)
 PADDING = -1
 # What is held in memory at a time, and what is saved at a time in a sharded run.
 WINDOW_WORDS, SHARD_WORDS = 50_000, 200_000
-ROW_WORDS = 64
 
 
 def windows(
@@ -103,78 +102,3 @@ def sorted_batches(
                 _make_batch(group[max(0, end - shape.rows) : end], lengths, offsets, shape)
             )
     return batches if rng is None else [batches[i] for i in rng.permutation(len(batches))]
-
-
-class Packed(NamedTuple):
-    """Several sentences a row. `segments` tells them apart and is PADDING where `words` is."""
-
-    words: np.ndarray  # [rows, capacity]
-    segments: np.ndarray  # [rows, capacity]
-
-
-def pack(offsets: np.ndarray, lengths: np.ndarray, capacity: int) -> Packed:
-    """Lays the given sentences, in their order, into rows; none may exceed `capacity`.
-
-    A few rows stay open at once so that a short sentence can fill the gap that a long one left.
-    """
-    open_rows = 8
-    used: list[int] = []
-    places, candidates = [], range(0)
-    for length in lengths.tolist():
-        for row in candidates:
-            if used[row] + length <= capacity:
-                break
-        else:
-            row = len(used)
-            used.append(0)
-            candidates = range(max(0, len(used) - open_rows), len(used))
-        places.append(row * capacity + used[row])
-        used[row] += length
-    within = np.arange(lengths.sum()) - np.repeat(offsets_of(lengths), lengths)
-    slots = np.repeat(np.array(places, int), lengths) + within
-    words, segments = np.full((2, len(used) * capacity), PADDING, np.int32)
-    words[slots] = np.repeat(offsets, lengths) + within
-    segments[slots] = np.repeat(np.arange(len(lengths)), lengths)
-    return Packed(words.reshape(-1, capacity), segments.reshape(-1, capacity))
-
-
-def pack_by_capacity(lengths: np.ndarray, smallest: int, order: np.ndarray) -> Iterator[Packed]:
-    """Packs the sentences in `order` into rows of `smallest`, or of 4, 16 ... times that."""
-    capacities = np.full(len(lengths), smallest)
-    while (is_longer := lengths > capacities).any():
-        capacities[is_longer] *= 4
-    offsets = offsets_of(lengths)
-    for capacity in np.unique(capacities).tolist():
-        group = order[capacities[order] == capacity]
-        yield pack(offsets[group], lengths[group], capacity)
-
-
-def packed_batches(packed: Packed, rows: int) -> Iterator[Packed]:
-    """`rows` rows at a time, the last batch padded."""
-    for start in range(0, len(packed.words), rows):
-        missing = max(0, start + rows - len(packed.words))
-        parts = (array[start : start + rows] for array in packed)
-        yield Packed(
-            *(np.vstack([p, np.full((missing, p.shape[1]), PADDING, p.dtype)]) for p in parts)
-        )
-
-
-def full_batches(lengths: np.ndarray, batch_words: int) -> list[Packed]:
-    """For parsing: packed rows, in batches of `batch_words` places.
-
-    Long sentences are rare, so their batches are smaller, as are those of a little input.
-    """
-    if 0 < lengths.sum() <= ROW_WORDS // 2:
-        return [pack(offsets_of(lengths), lengths, ROW_WORDS // 2)]
-    batches = list[Packed]()
-    for packed in pack_by_capacity(lengths, ROW_WORDS, np.arange(len(lengths))):
-        num_rows, capacity = packed.words.shape
-        rows = max(1, batch_words // capacity)
-        if lengths.sum() <= capacity:
-            rows = 1
-        elif capacity > ROW_WORDS:
-            rows = max(1, rows // 2)
-        elif 2 * num_rows <= rows:
-            rows = max(1, rows // 8)
-        batches += packed_batches(packed, rows)
-    return batches

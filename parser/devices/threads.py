@@ -8,7 +8,8 @@ from typing import TypeVar
 
 import jax
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # Python reads and writes on one core, and cannot feed more than these.
 MAX_THREADS = 8

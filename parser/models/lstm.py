@@ -15,7 +15,8 @@ from jaxtyping import Array, Float, Int
 from parser.models.products import factor, matmul
 
 # In the order write, forget, read, candidate. The forget gate has a built-in bias of 1.
-GATE_SCALES, GATE_BIASES = (0.5, 0.5, 0.5, 1.0), (0.0, 1.0, 0.0, 0.0)
+GATE_SCALES = np.array([0.5, 0.5, 0.5, 1], np.float32)
+GATE_BIASES = np.array([0, 1, 0, 0], np.float32)
 FEW_ROWS = 8
 
 
@@ -37,7 +38,7 @@ class BiLSTM(nn.Module):
     ) -> Float[Array, "words rows outputs"]:
         continues = (segments[1:] == segments[:-1])[..., None].astype(inputs.dtype)
         edge = jnp.zeros((1, *continues.shape[1:]), inputs.dtype)
-        biases = np.repeat(np.float32(GATE_BIASES), self.size)
+        biases = GATE_BIASES.repeat(self.size)
         outputs = []
         for name, parts in {"forward": [edge, continues], "backward": [continues, edge]}.items():
             on_inputs, bias = _InputWeights(name=f"{name}_inputs")(inputs.shape[-1], len(biases))
@@ -57,7 +58,7 @@ def cell(squashed: Array, memory: Array) -> tuple[Array, Array]:
 
 
 def _scaled(gates: Array) -> Array:
-    return gates * np.repeat(np.float32(GATE_SCALES), gates.shape[-1] // len(GATE_SCALES))
+    return gates * GATE_SCALES.repeat(gates.shape[-1] // len(GATE_SCALES))
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0,))

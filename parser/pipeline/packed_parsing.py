@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from parser.corpus import batching
+from parser.corpus import batching, packing
 from parser.devices.backend import batch_scale
 from parser.devices.mesh import Spread
 from parser.models.tokens import TokenBatch, split_to_fit, token_batch, vector_batch
@@ -35,7 +35,7 @@ def packed_arcs(
     rows = max(1, min(most_rows, MAX_HYPOTHESES // search.beam_size)) * batch_scale()
     batches = [
         batching.Batch((words != batching.PADDING).sum(axis=1, dtype=np.int32), words)
-        for words, _ in batching.full_batches(lengths, rows * batching.ROW_WORDS)
+        for words, _ in packing.parsing_batches(lengths, rows * packing.PARSING_ROW_WORDS)
     ]
     if not are_vectors:
         batches = list(split_to_fit(tokens, batches))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from parser.corpus import batching
+from parser.corpus import packing
 from parser.corpus.spelling import Spelling, word_features
 from parser.corpus.tagset import TAG_COLUMNS, Tagset
 from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN
@@ -74,7 +74,7 @@ class _Tagging(abc.ABC):
         fixed = np.full(len(features), NO_TAG, np.int32)
         if given is not None and self.columns:
             fixed = self.classes(given)[:, 0]
-        batches = batching.full_batches(lengths, BATCH_WORDS * batch_scale())
+        batches = packing.parsing_batches(lengths, BATCH_WORDS * batch_scale())
         inputs = (
             (
                 features.take(words, 0),

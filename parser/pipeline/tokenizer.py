@@ -7,7 +7,8 @@ import jax
 import numpy as np
 
 from parser.corpus.atoms import Atomizer, Atoms, slices
-from parser.corpus.batching import PADDING, Packed, packed_batches
+from parser.corpus.batching import PADDING
+from parser.corpus.packing import Packed, packed_batches
 from parser.corpus.spelling import Spelling, atom_features
 from parser.corpus.vocabulary import Memo, normalize_word
 from parser.devices.backend import batch_scale

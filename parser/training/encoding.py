@@ -8,7 +8,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from parser.corpus import batching
+from parser.corpus import packing
 from parser.models.labeler import NO_TAG, cross_entropy
 from parser.models.scorers import NetworkScorer
 from parser.models.tokens import SPECIALS, special_tokens
@@ -46,10 +46,10 @@ def encoder_stage(
         )
         return encoded[1] + cross_entropy(activations.logits, actions) / len(vectors)
 
-    def packed(lengths: np.ndarray, rng: np.random.Generator) -> list[batching.Packed]:
-        batches: list[batching.Packed] = []
-        for rows in batching.pack_by_capacity(lengths, ROW_WORDS, rng.permutation(len(lengths))):
-            batches += batching.packed_batches(rows, math.ceil(batch_words / rows.words.shape[1]))
+    def packed(lengths: np.ndarray, rng: np.random.Generator) -> list[packing.Packed]:
+        batches: list[packing.Packed] = []
+        for rows in packing.pack_by_capacity(lengths, ROW_WORDS, rng.permutation(len(lengths))):
+            batches += packing.packed_batches(rows, math.ceil(batch_words / rows.words.shape[1]))
         return [batches[number] for number in rng.permutation(len(batches))]
 
     def one_pass(
@@ -58,7 +58,7 @@ def encoder_stage(
         examples, decisions = data
         features = examples.noisy_features(config.word_dropout, rng)
 
-        def batch(rows: batching.Packed, seed: np.ndarray) -> tuple:
+        def batch(rows: packing.Packed, seed: np.ndarray) -> tuple:
             return seed, examples.encoder_inputs(features, *rows), decisions.of(rows.words)
 
         batches = packed(examples.lengths, rng)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import optax
 
-from parser.corpus import batching
+from parser.corpus import batching, packing
 from parser.models.config import LabelerConfig
 from parser.models.labeler import NO_TAG
 from parser.models.word_vectors import VectorTable
@@ -74,14 +74,14 @@ class LabelerTraining:
         gold = np.concatenate([data.gold, np.full_like(data.gold[:1], NO_TAG)])
         offsets, lengths = _pieces(data.lengths, rng)
         order = rng.permutation(len(lengths))
-        packed = batching.pack(offsets[order], lengths[order], ROW_WORDS)
+        packed = packing.pack(offsets[order], lengths[order], ROW_WORDS)
 
-        def batch(rows: batching.Packed, seed: np.ndarray) -> tuple:
+        def batch(rows: packing.Packed, seed: np.ndarray) -> tuple:
             return seed, features[rows.words], rows.segments, gold[rows.words]
 
         return [
             functools.partial(batch, rows, dropout_seed(rng))
-            for rows in batching.packed_batches(packed, self.rows)
+            for rows in packing.packed_batches(packed, self.rows)
         ]
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from parser.corpus import batching, vocabulary
+from parser.corpus import batching, packing, vocabulary
 from parser.models.tokens import split_to_fit, token_batch
 
 LENGTHS = np.random.default_rng(0).integers(1, 33, 500)
@@ -21,7 +21,7 @@ def test_batches_hold_each_word_once_even_when_all_are_distinct():
 
 def test_packing_keeps_each_sentence_in_one_piece():
     offsets = batching.offsets_of(LENGTHS)
-    words, segments = batching.pack(offsets, LENGTHS, 64)
+    words, segments = packing.pack(offsets, LENGTHS, 64)
     assert (words != batching.PADDING).mean() > 0.9
     for number, (offset, length) in enumerate(zip(offsets, LENGTHS)):
         rows, columns = np.nonzero(segments == number)

@@ -1,0 +1,109 @@
+"""Lays several sentences into a row, so that little of a batch is padding."""
+
+import bisect
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from parser.corpus.batching import PADDING, offsets_of
+
+PARSING_ROW_WORDS = 64
+
+# From the sentences' lengths and a row's capacity, where each begins if the rows lie end to end.
+Placement = Callable[[list[int], int], list[int]]
+
+
+class Packed(NamedTuple):
+    """Several sentences a row. `segments` tells them apart and is PADDING where `words` is."""
+
+    words: np.ndarray  # [rows, capacity]
+    segments: np.ndarray  # [rows, capacity]
+
+
+def in_order(lengths: list[int], capacity: int) -> list[int]:
+    """Keeps a shuffle. A few rows stay open, so that a short sentence can fill an earlier gap."""
+    open_rows = 8
+    used: list[int] = []
+    places = []
+    for length in lengths:
+        candidates = range(max(0, len(used) - open_rows), len(used))
+        row = next((row for row in candidates if used[row] + length <= capacity), len(used))
+        if row == len(used):
+            used.append(0)
+        places.append(row * capacity + used[row])
+        used[row] += length
+    return places
+
+
+def tightly(lengths: list[int], capacity: int) -> list[int]:
+    """Always takes the longest sentence that the row still has room for."""
+    waiting = defaultdict(list)
+    for number, length in enumerate(lengths):
+        waiting[length].append(number)
+    sizes, places, place = sorted(waiting), [0] * len(lengths), 0
+    while sizes:
+        room = capacity - place % capacity
+        if not (fitting := bisect.bisect(sizes, room)):
+            place += room
+            continue
+        length = sizes[fitting - 1]
+        places[waiting[length].pop()] = place
+        place += length
+        if not waiting[length]:
+            del sizes[fitting - 1]
+    return places
+
+
+def pack(
+    offsets: np.ndarray, lengths: np.ndarray, capacity: int, placement: Placement = in_order
+) -> Packed:
+    assert lengths.max(initial=0) <= capacity
+    within = np.arange(lengths.sum()) - np.repeat(offsets_of(lengths), lengths)
+    slots = np.repeat(np.array(placement(lengths.tolist(), capacity), int), lengths) + within
+    num_rows = slots.max(initial=-1) // capacity + 1
+    words, segments = np.full((2, num_rows * capacity), PADDING, np.int32)
+    words[slots] = np.repeat(offsets, lengths) + within
+    segments[slots] = np.repeat(np.arange(len(lengths)), lengths)
+    return Packed(words.reshape(-1, capacity), segments.reshape(-1, capacity))
+
+
+def pack_by_capacity(
+    lengths: np.ndarray, smallest: int, order: np.ndarray, placement: Placement = in_order
+) -> Iterator[Packed]:
+    """Packs the sentences in `order` into rows of `smallest`, or of 4, 16 ... times that."""
+    capacities = np.full(len(lengths), smallest)
+    while (is_longer := lengths > capacities).any():
+        capacities[is_longer] *= 4
+    offsets = offsets_of(lengths)
+    for capacity in sorted(set(capacities.tolist())):
+        group = order[capacities[order] == capacity]
+        yield pack(offsets[group], lengths[group], capacity, placement)
+
+
+def packed_batches(packed: Packed, rows: int) -> Iterator[Packed]:
+    """Consecutive groups of `rows` rows, the last filled up with empty ones."""
+    for start in range(0, len(packed.words), rows):
+        parts = [array[start : start + rows] for array in packed]
+        empty = np.full((rows - len(parts[0]), parts[0].shape[1]), PADDING, parts[0].dtype)
+        yield Packed(*(np.concatenate([part, empty]) for part in parts))
+
+
+def parsing_batches(lengths: np.ndarray, batch_words: int) -> list[Packed]:
+    """Of `batch_words` places. Those of long sentences, or of a little input, are smaller."""
+    usual = PARSING_ROW_WORDS
+    if 0 < lengths.sum() <= usual // 2:
+        return [pack(offsets_of(lengths), lengths, usual // 2)]
+    batches = list[Packed]()
+    for packed in pack_by_capacity(lengths, usual, np.arange(len(lengths)), tightly):
+        num_rows, capacity = packed.words.shape
+        rows = max(1, batch_words // capacity)
+        if lengths.sum() <= capacity:
+            rows = 1
+        elif capacity > usual:
+            rows = max(1, rows // 2)
+        elif 2 * num_rows <= rows:
+            rows = max(1, rows // 8)
+        batches += packed_batches(packed, rows)
+    return batches
