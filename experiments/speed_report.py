@@ -21,10 +21,12 @@ def share_of_limit(figures: Figures) -> str:
 
 
 THROUGHPUT: Columns = {
-    "LAS": shown("LAS", ".2f"),
+    **{metric: shown(metric, ".2f") for metric in ("UPOS", "UAS", "LAS")},
     "words/s, one core": speed("words/s"),
     "all cores": speed("words/s, all cores"),
     "raw text, one core": speed("words/s, raw text"),
+}
+RESPONSE: Columns = {
     "one sentence, ms": shown("latency, ms", ".1f"),
     "start, s": shown("start, s", ".1f"),
     "very first start, s": shown("first start, s", ".1f"),
@@ -46,7 +48,7 @@ def tables(systems: dict[str, Figures]) -> str:
     """In Markdown, the most accurate system first."""
     ranked = dict(sorted(systems.items(), key=lambda system: -system[1]["LAS"]))
     ours = {name: figures for name, figures in ranked.items() if _is_ours(figures)}
-    return f"{_table(ranked, THROUGHPUT)}\n\n{_table(ours, STAGES)}"
+    return "\n\n".join(map(_table, (ranked, ranked, ours), (THROUGHPUT, RESPONSE, STAGES)))
 
 
 def _table(systems: dict[str, Figures], columns: Columns) -> str:

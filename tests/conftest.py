@@ -45,7 +45,6 @@ def compilation_cache(shared_folder):
     for name, value in settings.items():
         jax.config.update(name, value)
         os.environ[name.upper()] = str(value)
-    os.environ["ARCBEAM_PROGRAM_CACHE"] = str(shared_folder / "programs")
 
 
 @pytest.fixture(scope="session")

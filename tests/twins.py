@@ -187,7 +187,7 @@ class Hypothesis:
     state: Configuration
 
 
-def beams(start, actions, score, beam_size):
+def beams(start, actions, score, beam_size, margin=None):
     """Each step's beam, best first. `score(state)` gives a number for each action."""
     beam = [Hypothesis(0.0, (), start)]
     while beam[0].state.legal():
@@ -198,4 +198,5 @@ def beams(start, actions, score, beam_size):
             if action.kind in old.state.legal()
         ]
         beam = sorted(candidates, key=lambda hypothesis: -hypothesis.score)[:beam_size]
+        beam = [each for each in beam if margin is None or each.score >= beam[0].score - margin]
         yield beam

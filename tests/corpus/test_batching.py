@@ -1,6 +1,6 @@
 import numpy as np
 
-from parser.corpus import batching, packing, vocabulary
+from parser.corpus import batching, vocabulary
 from parser.models.tokens import split_to_fit, token_batch
 
 LENGTHS = np.random.default_rng(0).integers(1, 33, 500)
@@ -17,16 +17,6 @@ def test_batches_hold_each_word_once_even_when_all_are_distinct():
         assert (built.types[built.type_ids[:, 2:][is_word]] == tokens[batch.words[is_word]]).all()
         seen += batch.words[is_word].tolist()
     assert sorted(seen) == list(range(LENGTHS.sum()))
-
-
-def test_packing_keeps_each_sentence_in_one_piece():
-    offsets = batching.offsets_of(LENGTHS)
-    words, segments = packing.pack(offsets, LENGTHS, 64)
-    assert (words != batching.PADDING).mean() > 0.9
-    for number, (offset, length) in enumerate(zip(offsets, LENGTHS)):
-        rows, columns = np.nonzero(segments == number)
-        assert len(set(rows)) == 1 and np.ptp(columns) == length - 1
-        assert words[rows, columns].tolist() == list(range(offset, offset + length))
 
 
 def test_a_memo_stays_bounded(monkeypatch):

@@ -1,3 +1,4 @@
+import random
 import re
 
 import conllu
@@ -128,3 +129,23 @@ def test_the_validators_invalid_cases_are_refused_or_have_one_obvious_meaning(da
         *("seemingly-empty-line", "trailing-tab", "unicode-normalization"),
         "columns-format-minimal",  # cells padded with a space
     }
+
+
+def test_the_quick_path_reads_what_the_slow_one_does(monkeypatch):
+    def outcome(text):
+        try:
+            return sentences_in(text)
+        except parser.ArcbeamError as error:
+            return str(error)
+
+    rng, texts = random.Random(0), []
+    for _ in range(500):
+        lines = [row(number, "w") for number in range(1, 6)]
+        for first in rng.sample(range(5, 0, -1), rng.randrange(3)):
+            place = first - 1 if rng.random() < 0.8 else rng.randrange(6)
+            lines.insert(place, row(f"{first}-{first + rng.choice([0, 1, 1, 1, 2])}", "ww"))
+        texts.append("".join(lines))
+    quick = list(map(outcome, texts))
+    assert sum(isinstance(each, list) and bool(each[0].multiword_tokens) for each in quick) > 20
+    monkeypatch.setattr("parser.corpus.conll._Rows.of_plain", lambda lines: None)
+    assert quick == list(map(outcome, texts))

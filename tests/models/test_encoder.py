@@ -33,7 +33,9 @@ def twin_bilstm(variables, inputs):
     return jnp.stack(outputs).reshape(*SEGMENTS.shape, -1)
 
 
-def test_the_packed_lstm_and_its_gradients_equal_the_twins():
+@pytest.mark.parametrize("few_rows", [0, 8])
+def test_the_packed_lstm_and_its_gradients_equal_the_twins(monkeypatch, few_rows):
+    monkeypatch.setattr("parser.models.lstm.FEW_ROWS", few_rows)
     rng, lstm = np.random.default_rng(0), BiLSTM(3)
     inputs, weights = rng.standard_normal((2, *SEGMENTS.shape, 6), np.float32)
     variables = jax.jit(lstm.init)(jax.random.key(0), inputs.swapaxes(0, 1), SEGMENTS.T)

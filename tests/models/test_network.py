@@ -29,10 +29,17 @@ def test_the_training_network_equals_equations_1_to_3():
 
 
 @pytest.mark.parametrize(
-    "search", [Search("softmax", 1), Search("softmax", 4), Search("structured", 4)], ids=str
+    "search",
+    [
+        Search("softmax", 1),
+        Search("softmax", 4),
+        Search("softmax", 6, 0.3),
+        Search("structured", 4),
+    ],
+    ids=str,
 )
-def test_parsing_from_precomputed_rows_equals_the_twins(search):
-    parser, lengths = small.make_parser("weiss"), np.array([7, 1, 12, 3, 5])
+def test_parsing_packed_rows_from_precomputed_products_equals_the_twins(search):
+    parser, lengths = small.make_parser("weiss"), np.array([7, 1, 12, 3, 5, 1, 20, 15, 2, 9])
     tokens = small.random_tokens(np.random.default_rng(1), lengths.sum())
     weights = jax.device_get(parser.weights["structured"])
     trees = parser.parse(tokens, lengths, search)
@@ -45,7 +52,7 @@ def test_parsing_from_precomputed_rows_equals_the_twins(search):
             return sum(parts[name] @ weights[name] for name in weights)
 
         start = twins.Standard.start(len(sentence))
-        *_, beam = twins.beams(start, parser.inventory.actions, score, search.beam_size)
+        *_, beam = twins.beams(start, parser.inventory.actions, score, *search[1:])
         assert tree == Tree(*lower(*beam[0].state.tree()))
 
 

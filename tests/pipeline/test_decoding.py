@@ -56,6 +56,18 @@ def test_confidences_join_misc_once_and_change_no_tree(en):
     assert min(w.confidence for w in clear) > 0.9 > 0.6 > min(w.confidence for w in salad)
 
 
+def test_a_margin_of_0_is_greedy_and_confidences_follow_the_pruned_tree(en):
+    def heads(**options):
+        return [sentence.heads for sentence in en.parse(salads, **options)]
+
+    rng, words = np.random.default_rng(0), [w for s in parser.read(SAMPLE) for w in s.forms]
+    salads = rng.choice(words, (40, 9)).tolist()
+    pruned = heads(beam_margin=0)
+    assert pruned == heads(beam_size=1, decoder="structured") != heads(kbest=1)
+    assert pruned == heads(beam_margin=0, confidence=True)
+    assert heads(beam_margin=np.inf) == heads(kbest=1)
+
+
 def test_calibration_recovers_known_probabilities():
     rng = np.random.default_rng(0)
     clue, labels = rng.exponential(300, 40_000), rng.choice(["a", "b"], 40_000)
@@ -104,6 +116,8 @@ def test_arcs_that_no_tree_can_hold_are_named(arcbeam, tmp_path, arcs, message):
     ("options", "message"),
     [
         ({"kbest": 0}, "kbest must be between 1 and"),
+        ({"beam_margin": -1}, "beam_margin must be 0 or more"),
+        ({"beam_margin": np.nan}, "beam_margin must be 0 or more"),
         ({"kbest": 5, "beam_size": 2}, "the beam's 2, not 5"),
         ({"confidence": True, "beam_size": 3}, "calibrated for the default search"),
         ({"kbest": 2, "until": "tag"}, "need trees"),

@@ -39,7 +39,7 @@ class Game:
 
         return score
 
-    def search(self, beam_size):
+    def search(self, beam_size, margin=None):
         """For each sentence, the scores and the heads in its last beam."""
 
         def run():
@@ -47,6 +47,7 @@ class Game:
                 *(self.system, self.inventory, self.scorer, jnp.asarray(self.lengths)),
                 capacity=self.capacity,
                 beam_size=beam_size,
+                margin=margin,
             )
             heads, _ = read_trees(self.system, trellis, trellis.final.ravel(), self.capacity)
             return trellis.scores, heads.reshape(len(self.lengths), beam_size, -1)
@@ -56,12 +57,13 @@ class Game:
 
 
 @SYSTEMS
-@pytest.mark.parametrize("beam_size", [1, 2, 8])
-def test_the_beam_equals_the_twins(system, twin, beam_size):
+@pytest.mark.parametrize(("beam_size", "margin"), [(1, None), (2, None), (8, None), (8, 1.0)])
+def test_the_beam_equals_the_twins(system, twin, beam_size, margin):
     game = Game(system, [1, 2, 3, 5, 8, 9, 9, 4])
-    for row, (scores, trees) in enumerate(game.search(beam_size)):
+    for row, (scores, trees) in enumerate(game.search(beam_size, margin)):
         start = twin.start(int(game.lengths[row]))
-        *_, beam = twins.beams(start, game.inventory.actions, game.twin_scorer(row), beam_size)
+        score = game.twin_scorer(row)
+        *_, beam = twins.beams(start, game.inventory.actions, score, beam_size, margin)
         np.testing.assert_allclose(scores, [h.score for h in beam], atol=1e-4)
         assert trees[0] == beam[0].state.tree()[0]
 
