@@ -36,7 +36,7 @@ NAME = flags.DEFINE_string("name", "speed", "Names the result file.")
 PRESETS = ("weiss", "chen_manning", "mst", "zhang_nivre", "weiss_large")
 # One epoch shows what a word costs. The whole training needs an accelerator.
 SHORTCUTS = {"weiss_large": ["--set=pretraining.max_epochs=1", "--set=structured.max_epochs=0"]}
-# These take minutes over the text, so their rounds share it out.
+# These take minutes over the text, so their rounds share it out, and skip the raw text.
 SLOW = ("UDPipe", "UDPipe greedy", "zhang_nivre", "weiss_large")
 LATENCY_WORDS, LATENCY_SENTENCES, STARTS = 20, 200, 3
 
@@ -77,14 +77,16 @@ def as_input(sentence: parser.Sentence) -> parser.Sentence:
     return bare
 
 
-def write_inputs(folder: Path, text: list[parser.Sentence], num_cores: int) -> None:
+def write_inputs(folder: Path, text: list[parser.Sentence], with_raw_text: bool) -> None:
     """The files that `speed_worker` reads."""
     folder.mkdir(exist_ok=True)
     test = list(parser.read(common.split_file(TREEBANK.value, "test")))
     common.write_conllu(test, folder / "gold.conllu")
     for name, sentences in {"test": test, "text": text}.items():
         common.write_conllu(map(as_input, sentences), folder / f"{name}.conllu")
-        (folder / f"{name}.txt").write_text(running_text(sentences), encoding="utf-8")
+        if with_raw_text:
+            (folder / f"{name}.txt").write_text(running_text(sentences), encoding="utf-8")
+    num_cores = len(os.sched_getaffinity(0))
     for core in range(num_cores):
         common.write_conllu(map(as_input, text[core::num_cores]), folder / f"part{core}.conllu")
     dev = parser.read(common.split_file(TREEBANK.value, "dev"))
@@ -128,6 +130,11 @@ def measure(system: System, folder: Path, num_words: int, cache: Path) -> dict[s
     return figures | dict(zip(commands, map(statistics.median, zip(*seconds))))
 
 
+def summarise(rounds: dict[str, list[float]]) -> dict[str, Any]:
+    medians = {key: statistics.median(values) for key, values in rounds.items()}
+    return medians | {"rounds": {key: each for key, each in rounds.items() if "words/s" in key}}
+
+
 def main(_: list[str]) -> None:
     systems, provenance = chosen_systems(), common.provenance()
     splits = (parser.read(common.split_file(TEXT.value, s)) for s in ("train", "dev", "test"))
@@ -135,24 +142,22 @@ def main(_: list[str]) -> None:
     rounds: dict[str, dict[str, list[float]]] = {s.name: defaultdict(list) for s in systems}
     with tempfile.TemporaryDirectory() as scratch:
         cache = Path(scratch, "programs")
+        describe = "from parser.devices.backend import describe; print(describe()['kind'])"
+        device = python(os.sched_getaffinity(0), cache, "-c", describe)[0].strip()
+        conditions = {**provenance, "device": device, "words": sum(map(len, text))}
         for number in range(ROUNDS.value):
             inputs = {"whole": text, "share": text[number :: ROUNDS.value]}
             for name, sentences in inputs.items():
-                write_inputs(Path(scratch, name), sentences, provenance["cores"])
+                write_inputs(Path(scratch, name), sentences, with_raw_text=name == "whole")
             for system in systems:
                 name = "share" if system.name in SLOW else "whole"
                 figures = measure(system, Path(scratch, name), sum(map(len, inputs[name])), cache)
                 logging.info("round %d, %s: %s", number + 1, system.name, figures)
                 for key, value in figures.items():
                     rounds[system.name][key].append(round(value, 3))
-        describe = "from parser.devices.backend import describe; print(describe()['kind'])"
-        device = python(os.sched_getaffinity(0), cache, "-c", describe)[0].strip()
-    result: dict[str, Any] = {**provenance, "device": device, "words": sum(map(len, text))}
-    for name, figures in rounds.items():
-        medians = {key: statistics.median(values) for key, values in figures.items()}
-        result[name] = medians | {"rounds": {k: v for k, v in figures.items() if "words/s" in k}}
-    common.save_result(NAME.value, result)
-    medians = {name: result[name] for name in rounds}
+            # After every round, so that a run which is stopped leaves its figures.
+            medians = {name: summarise(figures) for name, figures in rounds.items()}
+            common.save_result(NAME.value, conditions | medians)
     print(speed_report.tables(medians))
     if PLOT.value:
         speed_report.draw(medians, Path(PLOT.value))

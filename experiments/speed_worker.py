@@ -72,6 +72,7 @@ def on_one_core(system: System, folder: Path, num_words: int) -> dict[str, float
 
         figures["MFLOP a word"] = speed_limit.flops_per_word(loaded.model, system.beam_size) / 1e6
         figures["limit, GFLOP/s"] = speed_limit.flops_per_second() / 1e9
+    if isinstance(loaded, Arcbeam) and (folder / "text.txt").exists():
         raw = seconds(warmed(system, folder, "txt").parse_file, folder / "text.txt", output)
         figures["words/s, raw text"] = num_words / raw
     return figures
