@@ -23,6 +23,8 @@ SEED = flags.DEFINE_integer("seed", 1, "Passed to `arcbeam train`.")
 NAME = flags.DEFINE_string("name", None, "Names the run and its result. Default: TREEBANK-PRESET.")
 RUNS = flags.DEFINE_string("runs", "runs", "Where the model and its parses go.")
 INIT_FROM = flags.DEFINE_string("init_from", None, "Passed to `arcbeam train`.")
+ENCODER = flags.DEFINE_string("encoder", None, "Passed to `arcbeam train`.")
+PRECISION = flags.DEFINE_string("precision", None, "Passed to `arcbeam train`.")
 VECTORS = flags.DEFINE_string("vectors", None, "Passed to `arcbeam train`.")
 SILVER = flags.DEFINE_string("silver", None, "Passed to `arcbeam train`.")
 TAGGER_FROM = flags.DEFINE_string(
@@ -34,6 +36,8 @@ TAGGER_FROM = flags.DEFINE_string(
 NETWORK_FROM = flags.DEFINE_string(
     "network_from", None, "Likewise, a run that differs in its last stage only."
 )
+PASSED_ON = (INIT_FROM, ENCODER, PRECISION, VECTORS, SILVER)
+PROVENANCE = ("precision", "encoder", "vectors", "silver")
 
 DECODERS: dict[str, dict[str, Any]] = {
     "greedy": {"decoder": "softmax", "beam_size": 1},
@@ -58,7 +62,7 @@ def main(_: list[str]) -> None:
         *(f"--{split}={common.split_file(TREEBANK.value, split)}" for split in ("train", "dev")),
         *(f"--model={folder}", f"--preset={PRESET.value}", f"--seed={SEED.value}"),
         *(f"--set={setting}" for setting in SETTINGS.value),
-        *(f"--{flag.name}={flag.value}" for flag in (INIT_FROM, VECTORS, SILVER) if flag.value),
+        *(f"--{flag.name}={flag.value}" for flag in PASSED_ON if flag.value),
     )
     model = parser.load(folder)
     stages = model.info["stages"]
@@ -73,7 +77,7 @@ def main(_: list[str]) -> None:
         "default_decoder": document["parser"].get("beam_decoder"),
         **score(model, folder, "dev", variants),
         **score(model, folder, "test", variants),
-        **{name: model.info[name] for name in ("vectors", "silver") if name in model.info},
+        **{name: model.info[name] for name in PROVENANCE if name in model.info},
         **{"stages": stages, "settings": document["config"]},
     }
     if INIT_FROM.value:

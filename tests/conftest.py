@@ -22,6 +22,7 @@ QUICK_COMPILATION = ["--xla_backend_optimization_level=1"]
 if importlib.metadata.version("jaxlib").startswith("0.10."):
     QUICK_COMPILATION += ["--xla_cpu_use_fusion_emitters=false"]
     QUICK_COMPILATION += ["--xla_llvm_disable_expensive_passes=true"]
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ.setdefault("XLA_FLAGS", " ".join(QUICK_COMPILATION))
 
 

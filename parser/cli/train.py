@@ -7,7 +7,7 @@ from absl import flags
 
 import parser
 from parser.cli import common, devices
-from parser.training.presets import DEFAULT_PRESET, DEFAULT_SEED, PRESETS
+from parser.training.presets import DEFAULT_ENCODER, DEFAULT_PRESET, DEFAULT_SEED, PRESETS
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -17,6 +17,8 @@ def define_flags(values: flags.FlagValues) -> None:
     kind = f"The kind of parser. Default: {DEFAULT_PRESET}, or that of --init_from."
     flags.DEFINE_enum("preset", None, list(PRESETS), kind, values)
     flags.DEFINE_string("init_from", None, "A model to continue: a folder or a name.", values)
+    encoder = f"A Hugging Face id or a folder, for the transformer. Default: {DEFAULT_ENCODER}."
+    flags.DEFINE_string("encoder", None, encoder, values)
     flags.DEFINE_string("vectors", None, "Word vectors: word2vec, GloVe or fastText .vec.", values)
     flags.DEFINE_string(
         "silver", None, "Parsed text to learn from too, as from `tritrain`.", values
@@ -42,6 +44,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         dev=common.split_paths(values.dev),
         preset=values.preset,
         init_from=values.init_from and common.expand_home(values.init_from),
+        encoder=values.encoder and common.expand_home(values.encoder),
         vectors=values.vectors and common.expand_home(values.vectors),
         silver=common.split_paths(values.silver),
         seed=values.seed,

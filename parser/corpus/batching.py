@@ -82,16 +82,19 @@ def sorted_batches(
     lengths: np.ndarray,
     shapes: Sequence[Shape],
     rng: np.random.Generator | None = None,
+    room: np.ndarray | None = None,
 ) -> list[Batch]:
     """Batches of sentences of like length, each of the first shape that can hold them.
 
     With `rng`, for training, equal lengths are grouped at random and the batches are shuffled.
     Without it, a lone sentence gets a single row, so that it is answered quickly.
+    `room` is the places that each sentence takes, if that is more than its words.
     """
+    room = lengths if room is None else room
     order = np.arange(len(lengths)) if rng is None else rng.permutation(len(lengths))
-    order = order[np.argsort(lengths[order], kind="stable")]
+    order = order[np.argsort(room[order], kind="stable")]
     offsets = offsets_of(lengths)
-    ends = np.searchsorted(lengths[order], [shape.capacity for shape in shapes], side="right")
+    ends = np.searchsorted(room[order], [shape.capacity for shape in shapes], side="right")
     batches = []
     for shape, group in zip(shapes, np.split(order, ends)):
         if len(group) == 1 and rng is None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from parser.corpus.batching import PADDING, offsets_of
 
-PARSING_ROW_WORDS = 64
+ROW_WORDS = 64
 
 # From the sentences' lengths and a row's capacity, where each begins if the rows lie end to end.
 Placement = Callable[[list[int], int], list[int]]
@@ -57,11 +57,17 @@ def tightly(lengths: list[int], capacity: int) -> list[int]:
 
 
 def pack(
-    offsets: np.ndarray, lengths: np.ndarray, capacity: int, placement: Placement = in_order
+    offsets: np.ndarray,
+    lengths: np.ndarray,
+    capacity: int,
+    placement: Placement = in_order,
+    room: np.ndarray | None = None,
 ) -> Packed:
-    assert lengths.max(initial=0) <= capacity
+    """`room` is the places that each sentence takes, if that is more than its words."""
+    room = lengths if room is None else room
+    assert room.max(initial=0) <= capacity
     within = np.arange(lengths.sum()) - np.repeat(offsets_of(lengths), lengths)
-    slots = np.repeat(np.array(placement(lengths.tolist(), capacity), int), lengths) + within
+    slots = np.repeat(np.array(placement(room.tolist(), capacity), int), lengths) + within
     num_rows = slots.max(initial=-1) // capacity + 1
     words, segments = np.full((2, num_rows * capacity), PADDING, np.int32)
     words[slots] = np.repeat(offsets, lengths) + within
@@ -69,17 +75,22 @@ def pack(
     return Packed(words.reshape(-1, capacity), segments.reshape(-1, capacity))
 
 
-def pack_by_capacity(
-    lengths: np.ndarray, smallest: int, order: np.ndarray, placement: Placement = in_order
-) -> Iterator[Packed]:
-    """Packs the sentences in `order` into rows of `smallest`, or of 4, 16 ... times that."""
-    capacities = np.full(len(lengths), smallest)
+def capacities_for(lengths: np.ndarray) -> np.ndarray:
+    """ROW_WORDS, or 4, 16 ... times that."""
+    capacities = np.full(len(lengths), ROW_WORDS)
     while (is_longer := lengths > capacities).any():
         capacities[is_longer] *= 4
-    offsets = offsets_of(lengths)
+    return capacities
+
+
+def pack_by_capacity(
+    lengths: np.ndarray, room: np.ndarray, order: np.ndarray, placement: Placement = in_order
+) -> Iterator[Packed]:
+    """Packs the sentences in `order`, each into the smallest kind of row that can hold it."""
+    capacities, offsets = capacities_for(room), offsets_of(lengths)
     for capacity in sorted(set(capacities.tolist())):
         group = order[capacities[order] == capacity]
-        yield pack(offsets[group], lengths[group], capacity, placement)
+        yield pack(offsets[group], lengths[group], capacity, placement, room[group])
 
 
 def packed_batches(packed: Packed, rows: int) -> Iterator[Packed]:
@@ -90,18 +101,20 @@ def packed_batches(packed: Packed, rows: int) -> Iterator[Packed]:
         yield Packed(*(np.concatenate([part, empty]) for part in parts))
 
 
-def parsing_batches(lengths: np.ndarray, batch_words: int) -> list[Packed]:
+def parsing_batches(
+    lengths: np.ndarray, batch_words: int, room: np.ndarray | None = None
+) -> list[Packed]:
     """Of `batch_words` places. Those of long sentences, or of a little input, are smaller."""
-    usual = PARSING_ROW_WORDS
-    if 0 < lengths.sum() <= usual // 2:
-        return [pack(offsets_of(lengths), lengths, usual // 2)]
+    room = lengths if room is None else room
+    if 0 < room.sum() <= ROW_WORDS // 2:
+        return [pack(offsets_of(lengths), lengths, ROW_WORDS // 2, room=room)]
     batches = list[Packed]()
-    for packed in pack_by_capacity(lengths, usual, np.arange(len(lengths)), tightly):
+    for packed in pack_by_capacity(lengths, room, np.arange(len(lengths)), tightly):
         num_rows, capacity = packed.words.shape
         rows = max(1, batch_words // capacity)
-        if lengths.sum() <= capacity:
+        if room.sum() <= capacity:
             rows = 1
-        elif capacity > usual:
+        elif capacity > ROW_WORDS:
             rows = max(1, rows // 2)
         elif 2 * num_rows <= rows:
             rows = max(1, rows // 8)

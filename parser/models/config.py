@@ -49,6 +49,14 @@ class EncoderConfig:
 
 
 @dataclass(frozen=True)
+class TransformerConfig:
+    """How the pretrained encoder of `--encoder` is fine-tuned."""
+
+    rate_factor: float = bounded(0.025, 0)  # its learning rate, as a share of a stage's
+    dropout: float = bounded(0.1, 0, 0.99)
+
+
+@dataclass(frozen=True)
 class NetworkConfig:
     """The network of section 2."""
 
@@ -123,7 +131,7 @@ class SilverConfig:
 
 @dataclass(frozen=True)
 class Config:
-    parser: Literal["network", "encoder", "linear", "graph"] = "network"
+    parser: Literal["network", "encoder", "transformer", "linear", "graph"] = "network"
     folds: int = bounded(5, 0)
     min_word_count: int = bounded(2, 1)
     min_lift_count: int = bounded(3, 1)
@@ -132,6 +140,7 @@ class Config:
     )
     tagger: LabelerConfig = LabelerConfig()
     encoder: EncoderConfig = EncoderConfig()
+    transformer: TransformerConfig = TransformerConfig()
     network: NetworkConfig = NetworkConfig()
     pretraining: PretrainingConfig = PretrainingConfig()
     structured: StructuredConfig = StructuredConfig()
@@ -140,8 +149,12 @@ class Config:
     silver: SilverConfig = SilverConfig()
 
     @property
+    def has_encoder(self) -> bool:
+        return self.parser in ("encoder", "transformer")
+
+    @property
     def is_neural(self) -> bool:
-        return self.parser in ("network", "encoder")
+        return self.parser == "network" or self.has_encoder
 
     def settings(self) -> dict[str, Any]:
         """Every field by its dotted name."""

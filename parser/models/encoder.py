@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from parser.corpus.vocabulary import NUM_SPECIALS
+from parser.corpus.word_pieces import MAX_PIECES
 from parser.models.config import EncoderConfig
 from parser.models.dropout import dropout
 from parser.models.labeler import (
@@ -20,6 +21,7 @@ from parser.models.labeler import (
     with_neighbours,
 )
 from parser.models.lstm import BiLSTM
+from parser.models.piece_pooling import PiecePooling
 from parser.models.products import Dense
 
 HEAD_SIZE = 64
@@ -29,11 +31,15 @@ Vectors = Float[Array, "rows words size"]
 
 
 class ContextualEncoder(nn.Module):
-    """Summed embeddings of word, affixes and shape, under residual layers."""
+    """Summed embeddings of word, affixes and shape, under residual layers.
+
+    With `pretrained`, a word's features begin with its pieces, whose vector joins the sum.
+    """
 
     config: EncoderConfig
     num_features: int
     vector_size: int = 0
+    pretrained: PiecePooling | None = None
 
     @nn.compact
     def __call__(self, features: Features, segments: Segments) -> Hidden:
@@ -45,12 +51,17 @@ class ContextualEncoder(nn.Module):
         def residual(old: Array, new: Array) -> Array:
             return old + new if old.shape == new.shape else new
 
+        if self.pretrained:
+            pieces, features = jnp.split(features, [MAX_PIECES], axis=-1)
         shape = (self.num_features, config.embedding_size)
         table = self.param("embedding", nn.initializers.normal(0.02), shape)
         present = (features >= NUM_SPECIALS).astype(table.dtype)
         present = dropout(self, present, config.feature_dropout)
         present *= dropout(self, jnp.ones_like(present[..., :1]), config.token_dropout)
         hidden = sum_embeddings(table, features, present, self.vector_size)
+        if self.pretrained:
+            pooled = dropout(self, self.pretrained(pieces, segments), config.dropout)
+            hidden += Dense(config.embedding_size, name="from_pretrained")(pooled)
         for layer in range(config.convolutions):
             inputs, dilation = prepared(hidden), DILATIONS[layer % len(DILATIONS)]
             update = Dense(width)(with_neighbours(inputs, segments, dilation))

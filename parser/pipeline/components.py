@@ -17,7 +17,7 @@ from parser.pipeline.confidence import Calibration
 from parser.pipeline.graph_parser import GraphParser
 from parser.pipeline.lemmatizer import Lemmatizer
 from parser.pipeline.parsers import Parser
-from parser.pipeline.tagger import Analysis, Encoder, Tagger
+from parser.pipeline.tagger import Analysis, Encoder, Pretrained, Tagger
 from parser.pipeline.tokenizer import Tokenizer
 from parser.pipeline.transition_parser import TransitionParser
 
@@ -52,8 +52,10 @@ class Components:
             parser = GraphParser(config, tagset, **parser)
         else:
             parser = TransitionParser(config, tagset, **parser, vectors=vectors)
-        if config.parser == "encoder":
-            tagger = Encoder(config.encoder, tagset, vectors, **tagger)
+        if config.parser == "transformer":
+            tagger = tagger | {"pretrained": Pretrained.from_description(**tagger["pretrained"])}
+        if config.has_encoder:
+            tagger = Encoder(config, tagset, vectors, **tagger)
         elif tagger:
             tagger = Tagger(config.tagger, tagset, vectors, **tagger)
         return cls(

@@ -35,7 +35,7 @@ def packed_arcs(
     rows = max(1, min(most_rows, MAX_HYPOTHESES // search.beam_size)) * batch_scale()
     batches = [
         batching.Batch((words != batching.PADDING).sum(axis=1, dtype=np.int32), words)
-        for words, _ in packing.parsing_batches(lengths, rows * packing.PARSING_ROW_WORDS)
+        for words, _ in packing.parsing_batches(lengths, rows * packing.ROW_WORDS)
     ]
     if not are_vectors:
         batches = list(split_to_fit(tokens, batches))

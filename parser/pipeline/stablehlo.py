@@ -33,6 +33,9 @@ def export(
     import_extra("flatbuffers", "stablehlo")
     components, folder = storage.load(model)[0], Path(output)
     parser, tagger = components.parser, components.tagger
+    if components.config.parser == "transformer":
+        advice = "let it teach an `accurate` model with `arcbeam tritrain`, and export that"
+        raise ArcbeamError(f"{model}: a transformer cannot be exported as StableHLO; {advice}")
     if row_words > parser.max_words:
         raise ArcbeamError(f"--row_words: {limits.sentence_too_long(parser.max_words)}")
     if (folder / EXPORT_FILE).exists() and not overwrite:

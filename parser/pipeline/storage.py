@@ -10,7 +10,7 @@ import safetensors.numpy
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 import parser
-from parser.corpus.errors import ArcbeamError
+from parser.corpus.errors import ArcbeamError, import_extra
 from parser.corpus.source import PathLike
 from parser.corpus.writers import make_folder, replace_when_complete
 from parser.devices import mesh
@@ -46,6 +46,8 @@ def load(name_or_folder: PathLike) -> tuple[Components, dict[str, Any]]:
         raise ArcbeamError(f"{path}: the file is truncated or damaged, or from another model")
     arrays = {name: a.astype(np.float32) for name, a in safetensors.numpy.load(data).items()}
     weights = mesh.replicate(unflatten_dict(arrays, sep="/"))
+    if isinstance(tagger := document.get("tagger"), dict) and "pretrained" in tagger:
+        import_extra("tokenizers", "transformer")  # or its absence would pass for damage
     try:
         components = Components.from_description(document)
         for name, part in components.weighted_parts().items():

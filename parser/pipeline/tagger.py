@@ -1,6 +1,7 @@
 """Predicts UPOS, XPOS and FEATS: by a tagger, or by an encoder that the parser shares."""
 
 import abc
+import dataclasses
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,11 +12,14 @@ from parser.corpus import packing
 from parser.corpus.spelling import Spelling, word_features
 from parser.corpus.tagset import TAG_COLUMNS, Tagset
 from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN
+from parser.corpus.word_pieces import MAX_PIECES, WordPieces
 from parser.devices.backend import batch_scale
 from parser.devices.mesh import Spread
-from parser.models.config import EncoderConfig, LabelerConfig
+from parser.models.config import Config, LabelerConfig
 from parser.models.encoder import ContextualEncoder, EncoderNetwork, EncoderTargets
 from parser.models.labeler import NO_TAG, ConvolutionalEncoder, TagColumn, TaggerNetwork
+from parser.models.piece_pooling import PiecePooling, room_for
+from parser.models.transformer import Architecture
 from parser.models.word_vectors import VectorTable
 from parser.pipeline.lemmatizer import NO_RULE
 
@@ -28,6 +32,20 @@ class Analysis(NamedTuple):
     tags: np.ndarray
     lemma_rules: np.ndarray | None = None
     vectors: np.ndarray | None = None
+
+
+class Pretrained(NamedTuple):
+    """A pretrained encoder, less its weights."""
+
+    architecture: Architecture
+    pieces: WordPieces
+
+    def describe(self) -> dict[str, Any]:
+        return {**dataclasses.asdict(self.architecture), "tokenizer": self.pieces.description}
+
+    @classmethod
+    def from_description(cls, tokenizer: dict[str, Any], **architecture: Any) -> "Pretrained":
+        return cls(Architecture(**architecture), WordPieces(tokenizer))
 
 
 class _Tagging(abc.ABC):
@@ -54,6 +72,10 @@ class _Tagging(abc.ABC):
     def features(self, forms: Sequence[str]) -> np.ndarray:
         return self.vectors.append_ids(self.spelling.encode(forms), forms)
 
+    def room(self, features: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """The places of a row that each sentence takes."""
+        return lengths
+
     def classes(self, tags: np.ndarray) -> np.ndarray:
         """Tag ids as the network numbers them."""
         return np.maximum(tags[:, self.columns] - NUM_SPECIALS, NO_TAG)
@@ -74,7 +96,8 @@ class _Tagging(abc.ABC):
         fixed = np.full(len(features), NO_TAG, np.int32)
         if given is not None and self.columns:
             fixed = self.classes(given)[:, 0]
-        batches = packing.parsing_batches(lengths, BATCH_WORDS * batch_scale())
+        room = self.room(features, lengths)
+        batches = packing.parsing_batches(lengths, BATCH_WORDS * batch_scale(), room)
         inputs = (
             (
                 features.take(words, 0),
@@ -122,19 +145,25 @@ class Encoder(_Tagging):
 
     def __init__(
         self,
-        config: EncoderConfig,
+        config: Config,
         tagset: Tagset,
         vectors: VectorTable,
         features: Sequence[str],
         lemma_rules: Sequence[int],
+        pretrained: Pretrained | None = None,
     ) -> None:
         super().__init__(tagset, vectors, features)
-        self.lemma_rules = list(lemma_rules)
+        self.lemma_rules, self.pretrained = list(lemma_rules), pretrained
+        self.num_piece_columns = MAX_PIECES if pretrained else 0
         self._rule_of_class = np.array([NO_RULE, *lemma_rules])
-        encoder = ContextualEncoder(config, len(self.spelling.vocabulary), vectors.size)
+        pooling = None
+        if pretrained:
+            pooling = PiecePooling(pretrained.architecture, config.transformer.dropout)
+        num_features = len(self.spelling.vocabulary)
+        encoder = ContextualEncoder(config.encoder, num_features, vectors.size, pooling)
         # Without tags in the treebank, the chain runs over the rules.
         columns = (*self._tag_columns, TagColumn(len(self._rule_of_class)))
-        self.network = EncoderNetwork(encoder, columns, config)
+        self.network = EncoderNetwork(encoder, columns, config.encoder)
 
     def predict(self, weights: Any, features: Any, segments: Any, given: Any, seed: Any) -> Any:
         rngs = None if seed is None else {"dropout": jax.random.key(seed)}
@@ -142,14 +171,23 @@ class Encoder(_Tagging):
         return self.network.apply({"params": weights}, *rows, method="analyse", rngs=rngs)
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"lemma_rules": self.lemma_rules}
+        pretrained = {"pretrained": self.pretrained.describe()} if self.pretrained else {}
+        return super().describe() | {"lemma_rules": self.lemma_rules} | pretrained
+
+    def features(self, forms: Sequence[str]) -> np.ndarray:
+        own = super().features(forms)
+        return np.hstack([self.pretrained.pieces.encode(forms), own]) if self.pretrained else own
+
+    def room(self, features: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        if not self.pretrained:
+            return lengths
+        return room_for(features[:, :MAX_PIECES], lengths, self.pretrained.architecture.window)
 
     def initial_weights(self, key: jax.Array) -> Any:
         row = np.zeros((1, 2), np.int32)
         gold = EncoderTargets(row[..., None].repeat(len(self.network.columns), -1), row)  # type: ignore[arg-type]
-        return self.network.init(key, row[..., None], row, gold, method="vectors_and_loss")[
-            "params"
-        ]
+        features = row[..., None].repeat(self.num_piece_columns + 1, -1)
+        return self.network.init(key, features, row, gold, method="vectors_and_loss")["params"]
 
     def rule_classes(self, rules: Sequence[int]) -> np.ndarray:
         classes = {NO_RULE: NO_TAG} | {rule: n for n, rule in enumerate(self.lemma_rules, 1)}

@@ -214,7 +214,7 @@ def describe_actions(inventory: Inventory) -> list[list[str]]:
 def _token_vectors(
     config: Config, tagset: Tagset, num_words: int, vector_size: int
 ) -> WordAndTagEmbedding | GivenVectors:
-    if config.parser == "encoder":
+    if config.has_encoder:
         return GivenVectors(config.encoder.output_size)
     sizes = TokenIds(num_words, *(len(tagset.vocabularies[name]) for name in TAG_COLUMNS))
     return WordAndTagEmbedding(config.network, sizes, tagset.feats_parts, vector_size)

@@ -16,7 +16,7 @@ from parser.pipeline.components import Components
 from parser.pipeline.graph_parser import GraphParser
 from parser.pipeline.lemmatizer import NO_RULE, Lemmatizer
 from parser.pipeline.parsers import Parser, Tree
-from parser.pipeline.tagger import Encoder, Tagger
+from parser.pipeline.tagger import Encoder, Pretrained, Tagger
 from parser.pipeline.transition_parser import TransitionParser, describe_actions, system_for
 from parser.training.data import Data
 from parser.training.silver import Silver
@@ -36,6 +36,7 @@ def build(
     vectors: VectorTable,
     silver: Silver | None,
     base: Components | None,
+    pretrained: Pretrained | None = None,
 ) -> Components:
     """The lemmatizer, which only counts, is complete. The labelers hold `base`'s weights."""
     tagset = Tagset.count(data.treebanks)
@@ -53,10 +54,12 @@ def build(
     forms = column(data.train, "forms")
     words = Vocabulary.count(map(normalize_word, forms), config.min_word_count).entries
     new_forms = silver.new_forms(set(words)) if silver else []
-    words = [] if config.parser == "encoder" else extend(words, map(normalize_word, new_forms))
+    words = [] if config.has_encoder else extend(words, map(normalize_word, new_forms))
     features = select_features(word_features, forms + new_forms, 1)
     old_tagger, old_parser = (base.tagger, base.parser) if base else (None, None)
-    tagger = _tagger(config, tagset, vectors, features, lemmatizer, data.train, old_tagger)
+    tagger = _tagger(
+        config, tagset, vectors, features, lemmatizer, data.train, old_tagger, pretrained
+    )
     parser = _parser(config, tagset, vectors, words, trees, old_parser)
     return Components(config, tagset, tokenizer, tagger, lemmatizer, parser, vectors)
 
@@ -69,16 +72,18 @@ def _tagger(
     lemmatizer: Lemmatizer | None,
     sentences: Sequence[Sentence],
     base: Tagger | Encoder | None,
+    pretrained: Pretrained | None,
 ) -> Tagger | Encoder | None:
     old, forms = base.describe() if base else {}, column(sentences, "forms")
     features = extend(old.get("features", ()), features)
     tagger: Tagger | Encoder
-    if config.parser == "encoder":
+    if config.has_encoder:
         rules = lemmatizer.rules_of(forms, column(sentences, "lemmas")) if lemmatizer else []
         counts = Counter(rule for _, rule in set(zip(forms, rules)) if rule != NO_RULE)
         productive = sorted(rule for rule, count in counts.items() if count >= MIN_RULE_WORDS)
         lemma_rules = extend(old.get("lemma_rules", ()), productive)
-        tagger = Encoder(config.encoder, tagset, vectors, features, lemma_rules)
+        pretrained = base.pretrained if isinstance(base, Encoder) else pretrained
+        tagger = Encoder(config, tagset, vectors, features, lemma_rules, pretrained)
     elif tagset.columns:
         tagger = Tagger(config.tagger, tagset, vectors, features)
     else:

@@ -21,8 +21,6 @@ from parser.training.pretraining import STAGE, gold_configurations, make_optimiz
 from parser.training.silver import Mixture
 from parser.transitions.system import take
 
-ROW_WORDS = 64
-
 
 def encoder_stage(
     components: Components, data: Mixture[EncoderExamples], score: Callable[[Any], float]
@@ -46,9 +44,10 @@ def encoder_stage(
         )
         return encoded[1] + cross_entropy(activations.logits, actions) / len(vectors)
 
-    def packed(lengths: np.ndarray, rng: np.random.Generator) -> list[packing.Packed]:
+    def packed(examples: EncoderExamples, rng: np.random.Generator) -> list[packing.Packed]:
         batches: list[packing.Packed] = []
-        for rows in packing.pack_by_capacity(lengths, ROW_WORDS, rng.permutation(len(lengths))):
+        order = rng.permutation(len(examples.lengths))
+        for rows in packing.pack_by_capacity(examples.lengths, examples.room(), order):
             batches += packing.packed_batches(rows, math.ceil(batch_words / rows.words.shape[1]))
         return [batches[number] for number in rng.permutation(len(batches))]
 
@@ -61,18 +60,19 @@ def encoder_stage(
         def batch(rows: packing.Packed, seed: np.ndarray) -> tuple:
             return seed, examples.encoder_inputs(features, *rows), decisions.of(rows.words)
 
-        batches = packed(examples.lengths, rng)
+        batches = packed(examples, rng)
         return [functools.partial(batch, rows, dropout_seed(rng)) for rows in batches]
 
     def initial_weights(key: Any) -> dict[str, Any]:
         weights = components.initial_parser_weights(key)
         return {name: weights[name] for name in ("encoder", "network")}
 
-    gold_updates = len(packed(data.gold.lengths, np.random.default_rng(0)))
+    gold_updates = len(packed(data.gold, np.random.default_rng(0)))
     num_updates = round(config.passes * gold_updates * data.growth)
+    optimizer = make_optimizer(components.config, num_updates)
     return Stage(
         name=STAGE,
-        learner=GradientLearner(loss, make_optimizer(config, num_updates), components.vectors),
+        learner=GradientLearner(loss, optimizer, components.vectors),
         initial_weights=initial_weights,
         batches=replayed.batches(one_pass, config.passes),
         updates=num_updates,

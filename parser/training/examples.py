@@ -20,6 +20,10 @@ class Examples:
     # [words, 2]: a derivation takes two actions for each word, a tree a head and a label.
     targets: np.ndarray
 
+    def room(self) -> np.ndarray:
+        """The places of a row that each sentence takes."""
+        return self.lengths
+
     def gold(self, batch: Batch) -> np.ndarray:
         """[rows, 2 * capacity]. Past a sentence's end the values mean nothing."""
         return self.targets[batch.words].reshape(len(batch.words), -1)
@@ -32,14 +36,18 @@ class Examples:
 
 @dataclasses.dataclass(frozen=True)
 class EncoderExamples(Examples):
-    """`tokens` holds each word's spelling features."""
+    """`tokens` holds each word's spelling features, after its pieces if it has any."""
 
     encoder: Encoder
     classes: np.ndarray  # [words, columns]: the tags and the lemma's rule
     head_offsets: np.ndarray
 
+    def room(self) -> np.ndarray:
+        return self.encoder.room(self.tokens, self.lengths)
+
     def noisy_features(self, word_dropout: float, rng: np.random.Generator) -> np.ndarray:
-        return drop_rare_features(self.tokens, self.encoder.vectors, word_dropout, rng)
+        pieces, own = np.split(self.tokens, [self.encoder.num_piece_columns], axis=1)
+        return np.hstack([pieces, drop_rare_features(own, self.encoder.vectors, word_dropout, rng)])
 
     def noisy_tokens(self, word_dropout: float, rng: np.random.Generator) -> np.ndarray:
         """The vectors of the encoder as it stands, with dropout: without, it knows the answers."""

@@ -156,7 +156,9 @@ def global_stage(
     assert isinstance(components.parser, TransitionParser)
     config, pretraining = components.config.structured, components.config.pretraining
     beam_loss, batch_words = BeamLoss(components.parser), config.batch_size * NOMINAL_CAPACITY
-    shapes = [batching.Shape(math.ceil(batch_words / size), size) for size in CAPACITIES]
+    room = examples.room()
+    capacities = sorted({*CAPACITIES, max(MAX_SENTENCE_WORDS, int(room.max()))})
+    shapes = [batching.Shape(math.ceil(batch_words / size), size) for size in capacities]
 
     def loss(variables: Any, batch: Any, gold: Array, rngs: Any) -> Array:
         params, total = variables["params"], 0.0
@@ -171,7 +173,7 @@ def global_stage(
         return total + both / (len(gold) * batch.capacity)
 
     def one_pass(examples: Examples, rng: np.random.Generator) -> list[LazyBatch]:
-        batches = batching.sorted_batches(examples.lengths, shapes, rng)
+        batches = batching.sorted_batches(examples.lengths, shapes, rng, room)
         if isinstance(examples, EncoderExamples):
             tokens = examples.noisy_features(config.word_dropout, rng)
         else:
@@ -187,10 +189,11 @@ def global_stage(
 
         return [functools.partial(inputs, batch, dropout_seed(rng)) for batch in batches]
 
-    num_updates = pretraining.passes * len(batching.sorted_batches(examples.lengths, shapes))
+    num_updates = pretraining.passes * len(batching.sorted_batches(room, shapes))
     optimizer = optimizers.warm_adam(
         config.learning_rate, pretraining.momentum, 0.0, num_updates * config.max_epochs
     )
+    optimizer = optimizers.fine_tuning(optimizer, components.config.transformer.rate_factor)
     return Stage(
         name=STAGE,
         learner=GradientLearner(loss, optimizers.averaged(optimizer), components.vectors),

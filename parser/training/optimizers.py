@@ -7,6 +7,9 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array, Int
 
+from parser.models.piece_pooling import MODULE
+from parser.models.transformer import FROZEN
+
 DECAY_FACTOR = 0.96
 MAX_AVERAGING_WEIGHT = 0.9999
 MAX_WARMUP, MAX_GRADIENT_NORM = 100, 5.0
@@ -72,6 +75,19 @@ def warm_adam(
         mask=lambda params: jax.tree.map(lambda array: array.ndim > 1, params),
     )
     return optax.chain(optax.clip_by_global_norm(MAX_GRADIENT_NORM), adam)
+
+
+def fine_tuning(rule: optax.GradientTransformation, factor: float) -> optax.GradientTransformation:
+    """Scales the updates of a pretrained transformer, and keeps no state for its frozen part."""
+
+    def under(name: str, params: Any, wanted: bool) -> Any:
+        key = jax.tree_util.DictKey(name)
+        return jax.tree.map_with_path(lambda path, _: (key in path) == wanted, params)
+
+    return optax.chain(
+        optax.masked(rule, lambda params: under(FROZEN, params, False)),
+        optax.masked(optax.scale(factor), lambda params: under(MODULE, params, True)),
+    )
 
 
 def l2_penalty(coefficient: float, is_penalised: Any) -> optax.GradientTransformation:

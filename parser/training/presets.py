@@ -9,6 +9,7 @@ from parser.models.config import Config
 
 DEFAULT_PRESET = "accurate"
 DEFAULT_SEED = 1
+DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 
 # An encoder's settings are those for a treebank of this many words.
 NOMINAL_WORDS = 200_000
@@ -63,6 +64,21 @@ PRESETS: dict[str, dict[str, Any]] = {
         "pretraining.learning_rate": 0.008,
         "pretraining.max_epochs": 14,
         "structured.beam_size": 1,
+        "structured.max_epochs": 0,
+    },
+    "transformer": {
+        **_ENCODER,
+        "parser": "transformer",
+        "encoder.embedding_size": 384,
+        "encoder.hidden_size": 192,
+        "encoder.recurrent_layers": 1,
+        "encoder.output_size": 192,
+        "encoder.dropout": 0.12,
+        "encoder.token_dropout": 0.0,
+        "network.hidden_sizes": (384,),
+        "pretraining.learning_rate": 0.002,
+        "pretraining.weight_decay": 0.05,
+        "pretraining.max_epochs": 5,
         "structured.max_epochs": 0,
     },
     "weiss": {},
@@ -121,7 +137,7 @@ def configure(
     if preset not in PRESETS:
         raise ArcbeamError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     config = Config().override(PRESETS[preset])
-    fitted = _for_size(config, num_words) if config.parser == "encoder" else {}
+    fitted = _for_size(config, num_words) if config.has_encoder else {}
     fitted |= WITH_SILVER.get(preset, {}) if has_silver else {}
     config = config.override({**fitted, **(settings or {})})
     if max_epochs is None:
@@ -145,7 +161,7 @@ def _for_size(config: Config, num_words: int) -> dict[str, Any]:
     return {
         "pretraining.passes": passes,
         "pretraining.batch_size": pretraining.batch_size // min(passes, 2),
-        "pretraining.max_epochs": max(epochs, MIN_EPOCHS),
+        "pretraining.max_epochs": max(epochs, min(MIN_EPOCHS, pretraining.max_epochs)),
         "encoder.dropout": round(config.encoder.dropout + 0.03 * (min(passes, 4) - 1), 2),
     }
 

@@ -9,7 +9,7 @@ import numpy as np
 import optax
 
 from parser.corpus import batching
-from parser.models.config import PretrainingConfig
+from parser.models.config import Config
 from parser.models.network import is_hidden_weight
 from parser.models.scorers import NetworkScorer
 from parser.models.tokens import special_tokens
@@ -59,9 +59,8 @@ def gold_configurations(parser: TransitionParser, examples: Examples) -> Configu
     return Configurations(*map(np.concatenate, zip(*parts)))
 
 
-def make_optimizer(
-    config: PretrainingConfig, updates_per_epoch: int
-) -> optax.GradientTransformation:
+def make_optimizer(settings: Config, updates_per_epoch: int) -> optax.GradientTransformation:
+    config = settings.pretraining
     if config.optimizer == "adagrad":
         rule = optax.adagrad(config.learning_rate, initial_accumulator_value=0.0, eps=1e-6)
     elif config.optimizer == "adam":
@@ -72,6 +71,7 @@ def make_optimizer(
     else:
         every = max(round(config.decay_every * updates_per_epoch), config.min_decay_updates)
         rule = optimizers.momentum_sgd(config.learning_rate, config.momentum, every)
+    rule = optimizers.fine_tuning(rule, settings.transformer.rate_factor)
     return optimizers.averaged(optimizers.l2_penalty(config.l2, is_hidden_weight), rule)
 
 
@@ -112,9 +112,10 @@ def pretraining_stage(
         chunks = np.split(order, num_updates)
         return [functools.partial(batch, chosen, dropout_seed(rng)) for chosen in chunks]
 
+    optimizer = make_optimizer(parser.config, per_pass * passes)
     return Stage(
         name=STAGE,
-        learner=GradientLearner(loss, make_optimizer(config, per_pass * passes), parser.vectors),
+        learner=GradientLearner(loss, optimizer, parser.vectors),
         initial_weights=lambda key: {"network": parser.initial_weights(key)["network"]},
         batches=replayed.batches(one_pass, passes),
         updates=per_pass * passes,

@@ -27,7 +27,14 @@ from parser.training.data import Data, read_data
 from parser.training.gold import gold_trees
 from parser.training.loop import Trainer
 from parser.training.parsing import calibrate, make_examples, train_parser, with_silver
-from parser.training.presets import DEFAULT_PRESET, DEFAULT_SEED, configure, inherited_settings
+from parser.training.presets import (
+    DEFAULT_ENCODER,
+    DEFAULT_PRESET,
+    DEFAULT_SEED,
+    configure,
+    inherited_settings,
+)
+from parser.training.pretrained_encoder import load_encoder
 from parser.training.silver import Silver
 from parser.training.tagging import train_tagger
 from parser.training.tokenizing import train_tokenizer, with_text
@@ -45,6 +52,7 @@ def train(
     dev: PathLike | Sequence[PathLike] | None = None,
     preset: str | None = None,
     init_from: PathLike | None = None,
+    encoder: PathLike | None = None,
     vectors: PathLike | None = None,
     silver: PathLike | Sequence[PathLike] | None = None,
     seed: int = DEFAULT_SEED,
@@ -64,12 +72,17 @@ def train(
     if init_from is not None:
         if vectors is not None:
             raise ArcbeamError("a continued model keeps the vectors that it has; drop --vectors")
+        if encoder is not None:
+            raise ArcbeamError("a continued model keeps the encoder that it has; drop --encoder")
         base, base_info = storage.load(init_from)
         preset = preset or base_info["preset"]
         settings = inherited_settings(base.config, base_info["preset"], preset, settings or {})
         origin = {"init_from": storage.weights_checksum(init_from)}
-    preset = preset or DEFAULT_PRESET
+        origin |= {"encoder": base_info["encoder"]} if "encoder" in base_info else {}
+    preset = preset or (DEFAULT_PRESET if encoder is None else "transformer")
     config = configure(preset, settings, max_epochs)
+    if encoder is not None and config.parser != "transformer":
+        raise ArcbeamError(f"--encoder needs --preset=transformer, not {preset}")
     products = backend.matmul_precision(precision)
     if seed < 0:
         raise ArcbeamError(f"seed must not be negative, but is {seed}")
@@ -93,6 +106,9 @@ def train(
     config = configure(preset, settings, max_epochs, info["train_words"], bool(silver_sources))
     trees = gold_trees(config, data.train)
     table, extra = base.vectors if base else VectorTable(), None
+    pretrained, inherited = None, base.parser_weights() if base else None
+    if config.parser == "transformer" and not base:
+        pretrained, inherited, info["encoder"] = load_encoder(encoder or DEFAULT_ENCODER)
     if vectors is not None:
         table, info["vectors"] = load_table(vectors, config.vectors, data.train)
     if silver_sources:
@@ -109,10 +125,10 @@ def train(
             logger.info("%s: this model is already trained", folder)
             return load(folder)
         _announce(info, extra)
-        components = build(config, data, trees, table, extra, base)
+        components = build(config, data, trees, table, extra, base, pretrained)
         hosts.on_first(lambda: run_folder.record(folder, components, info))
         trainer = Trainer(folder, seed, progress and hosts.is_first())
-        _fit(trainer, components, data, trees, extra, base)
+        _fit(trainer, components, data, trees, extra, inherited)
         return _finish(trainer, components, data, info)
 
 
@@ -131,7 +147,7 @@ def _fit(
     data: Data,
     trees: Sequence[Tree],
     silver: Silver | None,
-    base: Components | None,
+    inherited: dict[str, Any] | None,
 ) -> None:
     config, tagset, tagger = components.config, components.tagset, components.tagger
     if components.tokenizer and with_text(data.train):
@@ -141,7 +157,7 @@ def _fit(
     else:
         tags = train_tagger(trainer, config, tagger, tagset, data, silver)
     examples = with_silver(components, make_examples(components, data.train, trees, tags), silver)
-    train_parser(trainer, components, examples, data.dev, base.parser_weights() if base else None)
+    train_parser(trainer, components, examples, data.dev, inherited)
 
 
 def _finish(trainer: Trainer, components: Components, data: Data, info: dict[str, Any]) -> Model:

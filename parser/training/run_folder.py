@@ -55,6 +55,8 @@ def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[s
         return "other training or dev data"
     if old_info.get("init_from") != info.get("init_from"):
         return "another --init_from"
+    if old_info.get("encoder", {}).get("sha256") != info.get("encoder", {}).get("sha256"):
+        return "another --encoder" if "encoder" in old_info else "another --preset"
     for name in ("vectors", "silver"):
         if old_info.get(name, {}).get("sha256") != info.get(name, {}).get("sha256"):
             return f"other --{name}" if name in old_info else f"no --{name}"

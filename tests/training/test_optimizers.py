@@ -3,7 +3,7 @@ import numpy as np
 import optax
 import pytest
 
-from parser.models.config import PretrainingConfig
+from parser.models.config import Config, PretrainingConfig
 from parser.training import optimizers
 from parser.training.pretraining import make_optimizer
 
@@ -42,7 +42,11 @@ def test_the_pretraining_optimiser_follows_the_recurrence_and_penalises_hidden_w
             average = alpha * average + (1 - alpha) * theta
         return theta, average
 
-    results = run(make_optimizer(config, updates_per_epoch=30), tree(1), map(tree, gradients))
+    results = run(
+        make_optimizer(Config(pretraining=config), updates_per_epoch=30),
+        tree(1),
+        map(tree, gradients),
+    )
     for found, penalised, free in zip(results, by_hand(0.01), by_hand(0.0)):
         hidden = [found["token_kernel"], found["layers_0"]["kernel"]]
         others = [found["labels"], found["layers_0"]["bias"], *found["softmax"].values()]
