@@ -13,7 +13,7 @@ from parser.cli import common, devices
 
 OPTIONS = (
     *("max_words", "input_format", "sentence_per_line", "shard_words", "ray", "workers"),
-    *("encoding", "skip_invalid", "overwrite"),
+    *("min_confidence", "encoding", "skip_invalid", "overwrite"),
 )
 
 
@@ -21,6 +21,8 @@ def define_flags(values: flags.FlagValues) -> None:
     kinds = "One or two. Each is a model, or a CoNLL file from any tool, which then replaces FILE."
     flags.DEFINE_string("parsers", None, kinds, values)
     flags.DEFINE_string("output", None, "The CoNLL-U file for the silver data.", values)
+    sure = "Keep a sentence only if the first parser's mean confidence in its arcs reaches this."
+    flags.DEFINE_float("min_confidence", 0.0, sure, flag_values=values)
     flags.DEFINE_integer("max_words", None, "Stop at this many kept words.", flag_values=values)
     flags.DEFINE_string("match_lengths", None, "Keep sentence lengths as in this treebank.", values)
     flags.DEFINE_string("gold", None, "Score the agreed sentences of this treebank file.", values)

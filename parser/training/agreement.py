@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from parser.corpus import batching, readers, trees
 from parser.corpus.conll import read_conll
 from parser.corpus.errors import BadSentences
 from parser.corpus.readers import aligned
-from parser.corpus.sentence import EMPTY, Sentence
+from parser.corpus.sentence import CONFIDENCE, EMPTY, Sentence
 from parser.corpus.source import PathLike, Source, StringSource
 from parser.pipeline.model import load
 from parser.pipeline.shards import absolute
@@ -43,7 +44,7 @@ def is_file(parser: PathLike) -> bool:
     return Path(parser).exists() and not Path(parser).is_dir()
 
 
-def agree(parses: Sequence[Sentence]) -> bool:
+def agree(parses: Sequence[Sentence], min_confidence: float) -> bool:
     """The same heads and labels, making one tree. Another tool's failed parse is no tree."""
     first, last = parses[0], parses[-1]
     return (
@@ -52,25 +53,33 @@ def agree(parses: Sequence[Sentence]) -> bool:
         and None not in first.heads
         and EMPTY not in first.deprels
         and trees.is_tree(trees.tree_heads(first))
+        and (not min_confidence or _mean_confidence(first) >= min_confidence)
     )
 
 
-def compare(groups: Sequence[Sequence[Sentence]]) -> Labelled:
+def _mean_confidence(sentence: Sentence) -> float:
+    """The least of them would keep only short sentences."""
+    confidences = []
+    for word in sentence:
+        try:
+            confidence = word.confidence
+        except ValueError:
+            confidence = None
+        if confidence is None or not 0 <= confidence <= 1:
+            wanted = f"{CONFIDENCE}= with a probability in MISC, as `parse --confidence` writes it"
+            raise sentence.error(f"--min_confidence needs {wanted}", word.id)
+        confidences.append(confidence)
+    return statistics.fmean(confidences)
+
+
+def compare(groups: Sequence[Sequence[Sentence]], min_confidence: float) -> Labelled:
     """Each group is one sentence as each parser has it."""
-    num_words = sum(len(group[0]) for group in groups)
-    return Labelled(len(groups), num_words, [group[0] for group in groups if agree(group)])
+    agreed = [group[0] for group in groups if agree(group, min_confidence)]
+    return Labelled(len(groups), sum(len(group[0]) for group in groups), agreed)
 
 
 def read_parses(paths: Sequence[PathLike], encoding: str, skip_invalid: bool) -> list[Any]:
     return [readers.read(path, encoding=encoding, skip_invalid=skip_invalid) for path in paths]
-
-
-def compare_files(
-    paths: Sequence[PathLike], shard_words: int, encoding: str, skip_invalid: bool
-) -> Iterator[Labelled]:
-    """When every parser is a file there is nothing to parse, and so nothing to save."""
-    groups = aligned(list(map(str, paths)), read_parses(paths, encoding, skip_invalid))
-    return map(compare, batching.windows(groups, shard_words, lambda group: len(group[0])))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,17 +89,22 @@ class AgreementTask:
     paths: Sequence[PathLike]
     parsers: Sequence[PathLike]
     shard_words: int
+    min_confidence: float
     options: dict[str, Any]  # for reading
 
     def absolute(self) -> "AgreementTask":
         return dataclasses.replace(self, paths=absolute(self.paths), parsers=absolute(self.parsers))
 
+    def compare_files(self) -> Iterator[Labelled]:
+        """When every parser is a file there is nothing to parse, and so nothing to save."""
+        groups = aligned(list(map(str, self.paths)), self._read_parses())
+        for window in batching.windows(groups, self.shard_words, lambda group: len(group[0])):
+            yield compare(window, self.min_confidence)
+
     def shards(self) -> Iterator[list[Sentence]]:
         sentences: Iterable[Sentence]
         if any(map(is_file, self.parsers)):
-            (sentences,) = read_parses(
-                self.paths, self.options["encoding"], self.options["skip_invalid"]
-            )
+            (sentences,) = self._read_parses()
         else:
             model = load(self.parsers[0])
             sentences = model.parse_files(self.paths, until="tokenize", **self.options)
@@ -101,7 +115,17 @@ class AgreementTask:
 
         def label(shard: list[Sentence]) -> bytes:
             short = [sentence for sentence in shard if len(sentence) <= MAX_WORDS]
-            agreed = compare(list(zip(*(m.parse(short) if m else short for m in models)))).agreed
+            parses = [
+                model.parse(short, confidence=self.needs_confidence(number)) if model else short
+                for number, model in enumerate(models)
+            ]
+            agreed = compare(list(zip(*parses)), self.min_confidence).agreed
             return Labelled(len(shard), sum(map(len, shard)), agreed).to_bytes()
 
         return label
+
+    def needs_confidence(self, parser_number: int) -> bool:
+        return parser_number == 0 and self.min_confidence > 0
+
+    def _read_parses(self) -> list[Any]:
+        return read_parses(self.paths, self.options["encoding"], self.options["skip_invalid"])

@@ -29,6 +29,7 @@ def tritrain(
     output: PathLike,
     *,
     parsers: PathLike | Sequence[PathLike],
+    min_confidence: float = 0.0,
     max_words: int | None = None,
     match_lengths: PathLike | Sequence[PathLike] | None = None,
     gold: PathLike | None = None,
@@ -49,6 +50,8 @@ def tritrain(
     paths, parsers, gold_parses = as_paths(paths), as_paths(parsers), as_paths(gold_parses or [])
     files = list(filter(is_file, parsers))
     _check(paths, parsers, files, max_words, shard_words)
+    if not 0 <= min_confidence < 1:
+        raise ArcbeamError(f"min_confidence must be at least 0 and below 1, not {min_confidence}")
     if match_lengths and not max_words:
         raise ArcbeamError("--match_lengths shares out a budget; give one with --max_words")
     if len(gold_parses) != (len(files) if gold else 0):
@@ -68,13 +71,13 @@ def tritrain(
     selection = Selection(max_words, list(map(len, treebank)), [*gold_trees, *treebank])
     options = {"input_format": input_format, "sentence_per_line": sentence_per_line}
     task = AgreementTask(
-        *(files or paths, parsers, shard_words),
+        *(files or paths, parsers, shard_words, min_confidence),
         options | {"encoding": encoding, "skip_invalid": skip_invalid},
     )
     folder = shards.ShardFolder(Path(f"{output}.shards"), ".json.gz")
     with contextlib.ExitStack() as stack:
         if files == parsers:
-            stretches = agreement.compare_files(files, shard_words, encoding, skip_invalid)
+            stretches = task.compare_files()
         else:
             stack.enter_context(folder.claim(_identity(task), overwrite))
             finished = stack.enter_context(contextlib.closing(folder.run(task, executor)))
@@ -82,7 +85,7 @@ def tritrain(
         report = {}
         if gold:
             given = agreement.read_parses(gold_parses, encoding, skip_invalid)
-            report["gold"] = _on_gold(gold, gold_trees, parsers, dict(zip(files, given)))
+            report["gold"] = _on_gold(gold, gold_trees, task, dict(zip(files, given)))
         report = _select(stretches, selection, output) | report
     if files != parsers:
         shutil.rmtree(folder.folder, ignore_errors=True)
@@ -119,7 +122,8 @@ def _identity(task: AgreementTask) -> dict[str, Any]:
     """What the shards depend on. The selection is made afresh, so its options may change."""
     parsers = ["file" if is_file(p) else storage.weights_checksum(p) for p in task.parsers]
     inputs = shards.checksums(task.paths)
-    return {"input": inputs, "parsers": parsers, "shard_words": task.shard_words, **task.options}
+    choices = {"shard_words": task.shard_words, "min_confidence": task.min_confidence}
+    return {"input": inputs, "parsers": parsers, **choices, **task.options}
 
 
 def _read_shard(path: Path) -> Labelled:
@@ -150,12 +154,17 @@ def _select(stretches: Iterator[Labelled], selection: Selection, output: PathLik
 
 
 def _on_gold(
-    name: PathLike, gold: list[Sentence], parsers: list[PathLike], given: dict[PathLike, Any]
+    name: PathLike, gold: list[Sentence], task: AgreementTask, given: dict[PathLike, Any]
 ) -> dict[str, Any]:
     words = [sentence.forms for sentence in gold]
-    parses = [given[parser] if parser in given else load(parser).parse(words) for parser in parsers]
-    groups = aligned([str(name), *(f"the parse by {p}" for p in parsers)], [gold, *parses])
-    pairs = [(tree, others[0]) for tree, *others in groups if agreement.agree(others)]
+    parses = [
+        given[p] if p in given else load(p).parse(words, confidence=task.needs_confidence(number))
+        for number, p in enumerate(task.parsers)
+    ]
+    groups = aligned([str(name), *(f"the parse by {p}" for p in task.parsers)], [gold, *parses])
+    pairs = [
+        (tree, rest[0]) for tree, *rest in groups if agreement.agree(rest, task.min_confidence)
+    ]
     report = _rates(len(gold), sum(map(len, gold)), len(pairs), sum(len(s) for s, _ in pairs))
     if pairs:
         for tree, parsed in pairs:

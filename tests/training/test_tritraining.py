@@ -84,6 +84,17 @@ def test_a_killed_run_continues_without_losing_or_repeating(arcbeam, tmp_path, t
     assert kept == parsed[: len(kept)] and 35 < report["kept"]["words"] <= 50
 
 
+def test_unsure_sentences_are_left_out_whether_the_parser_is_a_model_or_a_file(tmp_path, tiny):
+    parsed = parser.load(tiny).parse(GOLD, confidence=True)
+    means = [sum(word.confidence for word in sentence) / len(sentence) for sentence in parsed]
+    least = sum(sorted(set(means))[9:11]) / 2
+    sure = [sentence for sentence, mean in zip(parsed, means) if mean > least]
+    file = write(tmp_path / "parsed", conllu_of(parsed))
+    for paths, name in ((SAMPLE, tiny), ([], file)):
+        parser.tritrain(paths, tmp_path / "out", parsers=name, min_confidence=least, overwrite=True)
+        assert 10 < len(sure) <= 30 and list(parser.read(tmp_path / "out")) == sure
+
+
 def test_lengths_are_matched_to_the_treebank():
     selection = Selection(3000, [3] * 10 + [30] * 2, [])
     text = (parser.Sentence.from_words([str(n)] * k) for n in range(500) for k in (3, 12, 30))
@@ -114,6 +125,8 @@ def test_lengths_that_the_text_lacks_are_named(arcbeam, tmp_path):
         ("--parsers=a --match_lengths=a", "give one with --max_words"),
         ("--parsers=a --gold=a", "--gold_parses must name one file for each"),
         ("--parsers=a --output=short", "short: exists already"),
+        ("--parsers=a --min_confidence=90", "min_confidence must be at least 0 and below 1"),
+        ("--parsers=a --min_confidence=0.9", "a:5: --min_confidence needs Confidence="),
         ("--parsers=a --workers=2", "needs --ray"),
     ],
 )
