@@ -18,7 +18,7 @@ RESULTS = Path(__file__).parent / "results"
 METRICS = ("Sentences", "Words", "UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS")
 
 
-def split_file(treebank: str, split: str) -> Path:
+def split_file(treebank: str | Path, split: str) -> Path:
     """The `train`, `dev` or `test` file in a Universal Dependencies folder."""
     for path in sorted(Path(treebank).glob(f"*-{split}.conllu*")):
         return path
@@ -89,10 +89,10 @@ def provenance() -> dict[str, Any]:
     }
 
 
-def save_result(name: str, result: dict[str, Any]) -> None:
-    """Writes `results/NAME.json`, one top-level field a line, and prints it."""
+def save_result(name: str, result: dict[str, Any], folder: Path = RESULTS) -> None:
+    """Writes `NAME.json`, one top-level field a line, and prints it."""
     lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in result.items())
     text = "{\n" + ",\n".join(lines) + "\n}\n"
-    RESULTS.mkdir(exist_ok=True)
-    (RESULTS / f"{name}.json").write_text(text)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{name}.json").write_text(text)
     print(text)

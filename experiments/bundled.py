@@ -1,0 +1,59 @@
+"""Rebuilds the bundled models: vectors, the teacher, its silver data, and the two students.
+
+python -m experiments.bundled --treebanks=FOLDER --texts=FOLDER [--compare]
+
+A rerun goes on where the last one ended.
+"""
+
+import shutil
+from pathlib import Path
+
+from absl import app, flags
+
+from experiments import runner
+from experiments.grid import VECTORS
+from experiments.steps import Parse, Run, Silver, Text
+from parser.pipeline import storage
+
+COMPARE = flags.DEFINE_bool("compare", False, "Only compare the ways to choose silver data.")
+BUNDLED = Path(__file__).parents[1] / "parser" / "pretrained"
+
+TEACHER = Run(
+    "en_ewt-transformer", "transformer", encoder="FacebookAI/roberta-base", also_test=("en_gum",)
+)
+# All of the text that is like the web's, and some of the rest.
+TEXT = Text(
+    "teacher-text", (("wikipedia", 250_000), ("speeches", 100_000), ("movie_reviews", 100_000))
+)
+LABELS = Parse("teacher-labels", TEACHER, TEXT, confidence=True)
+SECOND = Parse("teacher-text-accurate", Run("en_ewt-accurate", "accurate"), TEXT)
+SILVER = {
+    "up": Silver("teacher-up", (LABELS,)),
+    "tri": Silver("teacher-tri", (LABELS, SECOND)),
+    "confident": Silver("teacher-confident", (LABELS,), min_confidence=0.92),
+}
+
+SHARED = ("vectors.max_new_words=20000",)
+FAST = Run("en_ewt-fast-vectors", "fast", SHARED, vectors=VECTORS, brief=True)
+COMPARED = [FAST, *(FAST.variant(f"en_ewt-fast-{n}", silver=s) for n, s in SILVER.items())]
+
+_STUDENT = Run("", "", SHARED, also_test=("en_gum",), vectors=VECTORS, silver=SILVER["up"])
+STUDENTS = [
+    _STUDENT.variant("en", preset="accurate"),
+    _STUDENT.variant("en_fast", preset="fast"),
+]
+
+
+def main(_: list[str]) -> None:
+    workspace = runner.workspace()
+    if COMPARE.value:
+        goals = runner.unmeasured([*SILVER.values(), *COMPARED], workspace)
+        return runner.build(goals, workspace, runner.WORKERS.value)
+    runner.build(STUDENTS, workspace, runner.WORKERS.value)
+    for student in STUDENTS:
+        for name in (storage.WEIGHTS_FILE, storage.MODEL_FILE):
+            shutil.copyfile(student.folder(workspace) / name, BUNDLED / student.name / name)
+
+
+if __name__ == "__main__":
+    app.run(main)

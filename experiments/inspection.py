@@ -1,0 +1,61 @@
+"""Section 5.4: what the perceptron gains for each label, and how it weighs P(y)."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import parser
+from experiments import common
+from experiments.scoring import decoders
+from experiments.steps import Run, Step, Workspace
+from parser.pipeline import storage
+from parser.transitions.system import KIND_NAMES, LEFT_ARC, RIGHT_ARC, ROOT_ARC, SHIFT, Action
+
+NUM_ACTIONS = 24
+
+
+@dataclasses.dataclass(frozen=True)
+class Inspection(Step):
+    run: Run
+
+    def needs(self) -> Sequence[Step]:
+        return (self.run,)
+
+    def output(self, workspace: Workspace) -> Path:
+        return self.result(workspace)
+
+    def build(self, workspace: Workspace) -> None:
+        folder, gold = self.run.folder(workspace), list(parser.read(workspace.split("test")))
+        result = common.provenance() | _by_label(parser.load(folder), gold)
+        common.save_result(self.name, result | _weights_on_p(folder, gold), workspace.results)
+
+
+def _by_label(model: parser.Model, gold: list[parser.Sentence]) -> dict[str, Any]:
+    """The labelled F1 under each decoder, and the number of gold arcs."""
+    words, result = list(map(common.words_only, gold)), {}
+    for decoder, options in decoders(model).items():
+        table = parser.evaluate(gold, model.parse(words, **options), by=["label"])["by_label"]
+        result[decoder] = {label: round(row["LAS"], 2) for label, row in table.items()}
+    return result | {"arcs": {label: row["gold"] for label, row in table.items()}}
+
+
+def _weights_on_p(folder: Path, gold: list[parser.Sentence]) -> dict[str, Any]:
+    """For the commonest actions. A row is the softmax's action, a column the action scored."""
+    counts = Counter(_action(word) for sentence in gold for word in sentence)
+    counts[Action(SHIFT)] = counts.total()
+    trained: Any = storage.load(folder)[0].parser
+    numbers = trained.inventory.numbers
+    actions = [action for action, _ in counts.most_common() if action in numbers][:NUM_ACTIONS]
+    chosen = [numbers[action] for action in actions]
+    weights = np.asarray(trained.weights["structured"]["p"], float)[np.ix_(chosen, chosen)]
+    names = [f"{KIND_NAMES[kind]} {label}" if label != "root" else label for kind, label in actions]
+    return {"actions": list(map(str.strip, names)), "weights": weights.round(1).tolist()}
+
+
+def _action(word: Any) -> Action:
+    kind = ROOT_ARC if not word.head else LEFT_ARC if word.head > word.id else RIGHT_ARC
+    return Action(kind, word.deprel)
