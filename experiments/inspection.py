@@ -15,7 +15,7 @@ from experiments.steps import Run, Step, Workspace
 from parser.pipeline import storage
 from parser.transitions.system import KIND_NAMES, LEFT_ARC, RIGHT_ARC, ROOT_ARC, SHIFT, Action
 
-NUM_ACTIONS = 24
+NUM_ACTIONS = 30
 
 
 @dataclasses.dataclass(frozen=True)
