@@ -81,9 +81,13 @@ def provenance() -> dict[str, Any]:
     cpuinfo = Path("/proc/cpuinfo")
     lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
     names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
-    is_modified = bool(git("status", "--porcelain", "--untracked-files=no", "parser"))
+    try:
+        is_modified = bool(git("status", "--porcelain", "--untracked-files=no", "parser"))
+        commit = git("rev-parse", "--short=12", "HEAD") + "+modified" * is_modified
+    except (OSError, subprocess.CalledProcessError):  # a copy of the source, or no git
+        commit = None
     return {
-        "commit": git("rev-parse", "--short=12", "HEAD") + "+modified" * is_modified,
+        "commit": commit,
         "processor": next(names, platform.processor()),
         "cores": len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count(),
     }
