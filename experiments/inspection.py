@@ -12,7 +12,6 @@ import parser
 from experiments import common
 from experiments.scoring import decoders
 from experiments.steps import Run, Step, Workspace
-from parser.pipeline import storage
 from parser.transitions.system import KIND_NAMES, LEFT_ARC, RIGHT_ARC, ROOT_ARC, SHIFT, Action
 
 NUM_ACTIONS = 30
@@ -29,9 +28,10 @@ class Inspection(Step):
         return self.result(workspace)
 
     def build(self, workspace: Workspace) -> None:
-        folder, gold = self.run.folder(workspace), list(parser.read(workspace.split("test")))
-        result = common.provenance() | _by_label(parser.load(folder), gold)
-        common.save_result(self.name, result | _weights_on_p(folder, gold), workspace.results)
+        model = parser.load(self.run.folder(workspace))
+        gold = list(parser.read(workspace.split("test")))
+        result = common.provenance() | _by_label(model, gold) | _weights_on_p(model, gold)
+        common.save_result(self.name, result, workspace.results)
 
 
 def _by_label(model: parser.Model, gold: list[parser.Sentence]) -> dict[str, Any]:
@@ -43,11 +43,11 @@ def _by_label(model: parser.Model, gold: list[parser.Sentence]) -> dict[str, Any
     return result | {"arcs": {label: row["gold"] for label, row in table.items()}}
 
 
-def _weights_on_p(folder: Path, gold: list[parser.Sentence]) -> dict[str, Any]:
+def _weights_on_p(model: parser.Model, gold: list[parser.Sentence]) -> dict[str, Any]:
     """For the commonest actions. A row is the softmax's action, a column the action scored."""
     counts = Counter(_action(word) for sentence in gold for word in sentence)
     counts[Action(SHIFT)] = counts.total()
-    trained: Any = storage.load(folder)[0].parser
+    trained: Any = model._components.parser
     numbers = trained.inventory.numbers
     actions = [action for action, _ in counts.most_common() if action in numbers][:NUM_ACTIONS]
     chosen = [numbers[action] for action in actions]

@@ -10,7 +10,7 @@ from absl import app, flags
 
 from experiments import common, runner
 from experiments.grid import Grid
-from experiments.scales import SCALES
+from experiments.scales import SCALES, subfolder
 
 SCALE = flags.DEFINE_enum("scale", "reduced", list(SCALES), "The size of the grid and its runs.")
 ONLY = flags.DEFINE_list("only", ["*"], "Only the runs with these names, which may hold a *.")
@@ -19,9 +19,8 @@ LIST = flags.DEFINE_bool("list", False, "Name the steps that are left, and run n
 
 
 def main(_: list[str]) -> None:
-    subfolder = "" if SCALE.value == "reduced" else SCALE.value
-    workspace = runner.workspace(Path(RESULTS.value or common.RESULTS / subfolder))
-    workspace = workspace._replace(runs=workspace.runs / subfolder)
+    workspace = runner.workspace(Path(RESULTS.value or common.RESULTS / subfolder(SCALE.value)))
+    workspace = workspace._replace(runs=workspace.runs / subfolder(SCALE.value))
     steps = Grid(SCALES[SCALE.value]).steps()
     chosen = [s for s in steps if any(fnmatch.fnmatch(s.name, name) for name in ONLY.value)]
     if not chosen:

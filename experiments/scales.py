@@ -74,3 +74,8 @@ SCALES["tiny"] = dataclasses.replace(
     hidden_sizes=(16, 32),
     beams=(1, 8),
 )
+
+
+def subfolder(scale: str) -> str:
+    """Of its runs and of its results. The reduced scale shares both with the other experiments."""
+    return "" if scale == "reduced" else scale

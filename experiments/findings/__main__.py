@@ -11,7 +11,7 @@ from experiments import common
 from experiments.findings import page
 from experiments.findings.measured import Measured
 from experiments.grid import Grid
-from experiments.scales import SCALES
+from experiments.scales import SCALES, subfolder
 
 SCALE = flags.DEFINE_enum("scale", "reduced", list(SCALES), "That of `experiments.reproduce`.")
 RESULTS = flags.DEFINE_string("results", None, "Default: experiments/results[/SCALE].")
@@ -19,7 +19,7 @@ OUTPUT = flags.DEFINE_string("page", str(page.PAGE), "The figures go to findings
 
 
 def main(_: list[str]) -> None:
-    default = common.RESULTS / ("" if SCALE.value == "reduced" else SCALE.value)
+    default = common.RESULTS / subfolder(SCALE.value)
     measured = Measured(Grid(SCALES[SCALE.value]), Path(RESULTS.value or default))
     output, text = Path(OUTPUT.value), page.filled(measured)
     page.draw(measured, output.parent / "findings")
