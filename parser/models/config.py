@@ -52,7 +52,7 @@ class EncoderConfig:
 class TransformerConfig:
     """How the pretrained encoder of `--encoder` is fine-tuned."""
 
-    rate_factor: float = bounded(0.025, 0)  # its learning rate, as a share of a stage's
+    rate_factor: float = bounded(0.04, 0)  # its learning rate, as a share of a stage's
     dropout: float = bounded(0.1, 0, 0.99)
 
 
