@@ -1,4 +1,4 @@
-"""Parses with the output of `arcbeam export --format=stablehlo`, using JAX and not arcbeam.
+"""Parses with the output of `arcbeam export --output_format=stablehlo`, using JAX and not arcbeam.
 
 python run_stablehlo.py FOLDER < one-tokenised-sentence-a-line > parses.jsonl
 """

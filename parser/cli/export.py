@@ -1,7 +1,7 @@
-"""usage: arcbeam export --model=DIR --output=DIR [--format=model|stablehlo]
+"""usage: arcbeam export --model=DIR --output=DIR [--output_format=model|stablehlo]
 
 Makes a model from the best checkpoints of a run so far, which may still be training.
-With --format=stablehlo, compiles a model's tagger and search for use without arcbeam.
+With --output_format=stablehlo, compiles a model's tagger and search for use without arcbeam.
 """
 
 import logging
@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("model", None, "The folder of a run or, for stablehlo, any model.", values)
     flags.DEFINE_string("output", None, "The folder for the exported model.", values)
-    flags.DEFINE_enum("format", "model", ["model", "stablehlo"], "What to write.", values)
+    flags.DEFINE_enum("output_format", "model", ["model", "stablehlo"], "What to write.", values)
     flags.DEFINE_integer("rows", 32, "Sentences in a StableHLO batch.", 1, flag_values=values)
     flags.DEFINE_integer("row_words", 128, "Its longest sentence.", 1, flag_values=values)
     flags.DEFINE_bool("overwrite", False, "Replace an export in that folder.", values)
@@ -26,7 +26,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     common.refuse_operands(operands)
     common.require(values, "model", "output")
     model, output = map(common.expand_home, (values.model, values.output))
-    if values.format == "stablehlo":
+    if values.output_format == "stablehlo":
         from parser.pipeline import stablehlo
 
         stablehlo.export(model, output, values.rows, values.row_words, overwrite=values.overwrite)

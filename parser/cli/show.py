@@ -27,7 +27,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("model", None, "Parse with this model. Default for raw text: en.", values)
     flags.DEFINE_string("gold", None, "Gold trees of the same words, to mark the errors.", values)
     flags.DEFINE_bool("errors_only", False, "With --gold, skip the correct sentences.", values)
-    flags.DEFINE_integer("limit", None, "Draw at most this many sentences.", 1, flag_values=values)
+    flags.DEFINE_integer("max_sentences", None, "Draw at most this many.", 1, flag_values=values)
     flags.DEFINE_string("output", None, "Write to this file, not to standard output.", values)
     formats = "Default: as the extension of --output says, or text."
     flags.DEFINE_enum("output_format", None, ["text", "svg", "html"], formats, values)
@@ -46,7 +46,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         pairs = ((sentence, wanted) for wanted, sentence in groups)
     if values.errors_only:
         pairs = (pair for pair in pairs if drawing.wrong_words(*pair))
-    pairs = itertools.islice(pairs, values.limit)
+    pairs = itertools.islice(pairs, values.max_sentences)
     kind = values.output_format or BY_SUFFIX.get(Path(values.output or "").suffix.lower(), "text")
     with open_output(values.output and common.expand_home(values.output)) as file:
         if kind != "text":

@@ -47,7 +47,7 @@ def download(arcbeam, served, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        local = f"--base_url=http://127.0.0.1:{server.server_port}", "--cache=cache"
+        local = f"--base_url=http://127.0.0.1:{server.server_port}", "--cache_dir=cache"
         yield lambda *arguments: arcbeam("download", *local, *arguments)
         server.shutdown()
 

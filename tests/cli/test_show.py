@@ -67,7 +67,7 @@ def test_arcs_that_overlap_never_share_a_level():
 
 def test_raw_text_is_parsed_first_and_bad_trees_are_named(arcbeam, tmp_path):
     write(tmp_path / "text", "Dogs bark. Cats sleep.")
-    out = arcbeam("show", "text", "--limit=1").out
+    out = arcbeam("show", "text", "--max_sentences=1").out
     assert "nsubj(2)" in out and "Cats" not in out
     code, _, err = arcbeam("show", write(tmp_path / "t.conllu", row(1, "a", 7, "dep")))
     assert code == 1 and "t.conllu:1: HEAD is 7" in err

@@ -22,7 +22,13 @@ runpy.run_path({str(REPOSITORY / "launch" / "run_stablehlo.py")!r}, run_name="__
 @pytest.mark.parametrize("run", ["en", "weiss", "zhang_nivre", "eisner"])
 def test_a_process_without_arcbeam_gets_the_transitions_of_parse(arcbeam, trained, tmp_path, run):
     model = run if run == "en" else trained(run)
-    command = "export", "--format=stablehlo", f"--model={model}", "--output=out", "--row_words=32"
+    command = (
+        "export",
+        "--output_format=stablehlo",
+        f"--model={model}",
+        "--output=out",
+        "--row_words=32",
+    )
     assert arcbeam(*command).code == 0
     words = [s.forms for s in parser.read(SAMPLE)] + [["“", "McKay-2000", "’s", "Zoë"], ["Hi"]]
     result = subprocess.run(

@@ -48,7 +48,7 @@ def test_it_is_fine_tuned_and_then_needs_nothing_but_its_own_folder(
 
     assert arcbeam("export", "--model=m", "--output=copy").code == 0
     assert weights_in(tmp_path / "copy") == weights_in(tmp_path / "m")
-    result = arcbeam("export", "--model=m", "--output=compiled", "--format=stablehlo")
+    result = arcbeam("export", "--model=m", "--output=compiled", "--output_format=stablehlo")
     assert result.code and "cannot be exported as StableHLO" in result.err
     monkeypatch.setitem(sys.modules, "tokenizers", None)
     with pytest.raises(parser.ArcbeamError, match=r"^this needs the `transformer` extra"):
