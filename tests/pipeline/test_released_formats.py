@@ -1,0 +1,43 @@
+"""Models and checkpoints of every released format open whole. See tests/record_format.py."""
+
+import json
+import shutil
+
+import pytest
+
+import parser
+from parser.pipeline.storage import FORMAT_VERSION
+from tests.helpers import SAMPLE, metrics_in
+from tests.record_format import RECORDS, SETTINGS, STOPPED_IN, parses
+
+VERSIONS = [str(number) for number in range(1, FORMAT_VERSION + 1)]
+
+
+def words_of(sentences):
+    return [word for sentence in sentences for word in sentence]
+
+
+@pytest.mark.parametrize("preset", SETTINGS)
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_model_parses_as_it_did(version, preset):
+    folder = RECORDS / version / preset
+    now, then = map(words_of, (parses(parser.load(folder)), parser.read(folder / "parses.conllu")))
+    assert [word._replace(misc="") for word in now] == [word._replace(misc="") for word in then]
+    assert [w.confidence for w in now] == pytest.approx([w.confidence for w in then], abs=0.01)
+
+
+@pytest.mark.parametrize("preset", STOPPED_IN)
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_stopped_run_resumes_and_ends_as_it_did(version, preset, tmp_path, caplog):
+    records = RECORDS / version
+    run = shutil.copytree(records / f"{preset}-stopped", tmp_path / "run")
+    document = json.loads((run / "checkpoints" / "run.json").read_bytes())
+    vectors = records / "words.vec" if "vectors" in document["info"] else None
+    options = {"preset": preset, "settings": document["config"], "vectors": vectors}
+    with caplog.at_level("INFO", "parser"):
+        model = parser.train(SAMPLE, run, dev=SAMPLE, **options)
+    assert f"{STOPPED_IN[preset]}: resuming after epoch 1" in caplog.text
+    then = parser.load(records / preset).info
+    assert {row["stage"] for row in metrics_in(run)} == set(then["stages"])
+    # Another processor rounds differently, and the rest of the training amplifies that.
+    assert model.info["dev_scores"] == pytest.approx(then["dev_scores"], abs=6)
