@@ -33,14 +33,32 @@ SILVER = {
     "confident": Silver("teacher-confident", (LABELS,), min_confidence=0.92),
 }
 
-SHARED = ("vectors.max_new_words=20000",)
-FAST = Run("en_ewt-fast-vectors", "fast", SHARED, vectors=VECTORS, brief=True)
-COMPARED = [FAST, *(FAST.variant(f"en_ewt-fast-{n}", silver=s) for n, s in SILVER.items())]
+# With several times the data, the presets' regularisation would only hold a student back.
+_FAST = Run(
+    "",
+    "fast",
+    (
+        *("vectors.max_new_words=15000", "pretraining.word_dropout=1"),
+        *("encoder.dropout=0.03", "encoder.feature_dropout=0.1", "network.dropout=0"),
+        "pretraining.weight_decay=0.03",
+    ),
+    vectors=VECTORS,
+)
+COMPARED = [
+    _FAST.variant(f"en_ewt-fast-{name}", "pretraining.max_epochs=8", silver=silver, brief=True)
+    for name, silver in SILVER.items()
+]
 
-_STUDENT = Run("", "", SHARED, also_test=("en_gum",), vectors=VECTORS, silver=SILVER["up"])
+_STUDENT = _FAST.variant("", "silver.ratio=4", also_test=("en_gum",), silver=SILVER["up"])
 STUDENTS = [
-    _STUDENT.variant("en", preset="accurate"),
-    _STUDENT.variant("en_fast", preset="fast"),
+    _STUDENT.variant(
+        "en",
+        *("encoder.dropout=0.15", "encoder.feature_dropout=0.15", "encoder.token_dropout=0.02"),
+        *("network.dropout=0.1", "pretraining.weight_decay=0.05", "pretraining.max_epochs=12"),
+        *("structured.beam_size=4", "structured.max_epochs=2"),
+        preset="accurate",
+    ),
+    _STUDENT.variant("en_fast", "pretraining.batch_size=4096", "pretraining.max_epochs=24"),
 ]
 
 
