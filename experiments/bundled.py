@@ -10,7 +10,7 @@ from pathlib import Path
 
 from absl import app, flags
 
-from experiments import runner
+from experiments import common, runner
 from experiments.grid import VECTORS
 from experiments.steps import Parse, Run, Silver, Text
 from parser.pipeline import storage
@@ -19,7 +19,7 @@ COMPARE = flags.DEFINE_bool("compare", False, "Only compare the ways to choose s
 BUNDLED = Path(__file__).parents[1] / "parser" / "pretrained"
 
 TEACHER = Run(
-    "en_ewt-transformer", "transformer", encoder="FacebookAI/roberta-base", also_test=("en_gum",)
+    "en_ewt-transformer", "transformer", encoder=common.ENGLISH_ENCODER, also_test=("en_gum",)
 )
 # All of the text that is like the web's, and some of the rest.
 TEXT = Text(

@@ -15,6 +15,7 @@ from udtools import udeval
 import parser
 
 RESULTS = Path(__file__).parent / "results"
+ENGLISH_ENCODER = "FacebookAI/roberta-base"
 METRICS = ("Sentences", "Words", "UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS")
 
 

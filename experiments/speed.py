@@ -33,11 +33,23 @@ ROUNDS = flags.DEFINE_integer("rounds", 3, "Timed rounds.", lower_bound=1)
 PLOT = flags.DEFINE_string("plot", None, "Draw LAS against speed to this file.")
 NAME = flags.DEFINE_string("name", "speed", "Names the result file.")
 
-PRESETS = ("weiss", "chen_manning", "mst", "zhang_nivre", "weiss_large")
-# One epoch shows what a word costs. The whole training needs an accelerator.
-SHORTCUTS = {"weiss_large": ["--set=pretraining.max_epochs=1", "--set=structured.max_epochs=0"]}
+PRESETS = (
+    "accurate",
+    "fast",
+    "weiss",
+    "chen_manning",
+    "mst",
+    "zhang_nivre",
+    "weiss_large",
+    "transformer",
+)
+TRAINING_FLAGS = {
+    # One epoch shows what a word costs. The whole training needs an accelerator.
+    "weiss_large": ["--set=pretraining.max_epochs=1", "--set=structured.max_epochs=0"],
+    "transformer": [f"--encoder={common.ENGLISH_ENCODER}"],
+}
 # These take minutes over the text, so their rounds share it out, and skip the raw text.
-SLOW = ("UDPipe", "UDPipe greedy", "zhang_nivre", "weiss_large")
+SLOW = ("UDPipe", "UDPipe greedy", "zhang_nivre", "weiss_large", "transformer")
 LATENCY_WORDS, LATENCY_SENTENCES, STARTS = 20, 200, 3
 
 
@@ -59,8 +71,8 @@ def chosen_systems() -> list[System]:
     for preset, folder in runs.items():
         if folder in (s.model for s in systems) and not Path(folder, "model.json").exists():
             data = (f"--{s}={common.split_file(TREEBANK.value, s)}" for s in ("train", "dev"))
-            shortcuts = SHORTCUTS.get(preset, [])
-            common.arcbeam("train", *data, f"--model={folder}", f"--preset={preset}", *shortcuts)
+            own = TRAINING_FLAGS.get(preset, [])
+            common.arcbeam("train", *data, f"--model={folder}", f"--preset={preset}", *own)
     return systems
 
 

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from parser.corpus.sentence import NO_SPACE_AFTER, Sentence, has_space_after, starts
+from parser.corpus.sentence import NO_SPACE_AFTER, Sentence, starts
 
 ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
-UNESCAPES = {escaped: character for character, escaped in ESCAPES.items()}
-ESCAPED = re.compile(r"\\u[0-9A-Fa-f]{4}|\\[strnp\\]")
 TO_ESCAPE = re.compile(r"[\s|\\]")
 
 
@@ -15,25 +13,9 @@ def escape(text: str) -> str:
     return TO_ESCAPE.sub(lambda m: ESCAPES.get(m[0]) or f"\\u{ord(m[0]):04X}", text)
 
 
-def unescape(text: str) -> str:
-    return ESCAPED.sub(lambda m: UNESCAPES.get(m[0]) or chr(int(m[0][2:], 16)), text)
-
-
 def describe_gap(gap: str) -> str:
     """The MISC attribute for what follows a token. A single space needs none."""
     return "" if gap == " " else f"SpacesAfter={escape(gap)}" if gap else NO_SPACE_AFTER
-
-
-def rebuild_text(sentences: Iterable[Sentence]) -> str:
-    """The text that was tokenised, from the tokens and the spacing in their MISC."""
-    pieces = []
-    for sentence in sentences:
-        for token in sentence.tokens():
-            misc = dict(item.partition("=")[::2] for item in token.misc.split("|"))
-            gap = misc.get("SpacesAfter", " " * has_space_after(token.misc))
-            form = unescape(misc["SpacesInToken"]) if "SpacesInToken" in misc else token.form
-            pieces += [unescape(misc.get("SpacesBefore", "")), form, unescape(gap)]
-    return "".join(pieces)
 
 
 def paragraphs(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:

@@ -9,10 +9,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import parser
-from parser.corpus.spacing import rebuild_text, running_text
+from parser.corpus.spacing import running_text
 from parser.pipeline import model, segmentation
 from tests import twins
 from tests.helpers import SAMPLE, assert_valid, conllu_of, sentences_in
+from tests.spacing import rebuild_text
 
 AWKWARD = [
     *"#_|=\\ \t\n\r\x0b\x0c\x1c\x85\xa0\u2028\u3000\u200b\u200d\ufeff\x00\u0301\u0338\u1100\u1161",
