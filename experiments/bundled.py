@@ -34,31 +34,35 @@ SILVER = {
 }
 
 # With several times the data, the presets' regularisation would only hold a student back.
-_FAST = Run(
-    "",
-    "fast",
-    (
-        *("vectors.max_new_words=15000", "pretraining.word_dropout=1"),
-        *("encoder.dropout=0.03", "encoder.feature_dropout=0.1", "network.dropout=0"),
-        "pretraining.weight_decay=0.03",
-    ),
-    vectors=VECTORS,
+_SHARED = ("vectors.max_new_words=15000", "pretraining.word_dropout=1")
+_EN = (
+    *("encoder.dropout=0.15", "encoder.feature_dropout=0.15", "encoder.token_dropout=0.02"),
+    *("network.dropout=0.1", "pretraining.weight_decay=0.05"),
+    *("structured.beam_size=4", "structured.max_epochs=2"),
 )
+_EN_FAST = (
+    *("encoder.dropout=0.02", "encoder.feature_dropout=0.1"),
+    *("network.dropout=0", "pretraining.weight_decay=0.03"),
+    # Narrower than the preset: some of what silver gains is spent on speed.
+    *("encoder.hidden_size=32", "encoder.output_size=32", "network.hidden_sizes=64"),
+)
+_SMALL = Run("", "fast", (*_SHARED, *_EN_FAST), vectors=VECTORS)
 COMPARED = [
-    _FAST.variant(f"en_ewt-fast-{name}", "pretraining.max_epochs=8", silver=silver, brief=True)
+    _SMALL.variant(f"en_ewt-fast-{name}", "pretraining.max_epochs=8", silver=silver, brief=True)
     for name, silver in SILVER.items()
 ]
 
-_STUDENT = _FAST.variant("", "silver.ratio=4", also_test=("en_gum",), silver=SILVER["up"])
+_STUDENT = Run(
+    "",
+    "",
+    (*_SHARED, "silver.ratio=4"),
+    also_test=("en_gum",),
+    vectors=VECTORS,
+    silver=SILVER["up"],
+)
 STUDENTS = [
-    _STUDENT.variant(
-        "en",
-        *("encoder.dropout=0.15", "encoder.feature_dropout=0.15", "encoder.token_dropout=0.02"),
-        *("network.dropout=0.1", "pretraining.weight_decay=0.05", "pretraining.max_epochs=12"),
-        *("structured.beam_size=4", "structured.max_epochs=2"),
-        preset="accurate",
-    ),
-    _STUDENT.variant("en_fast", "pretraining.batch_size=4096", "pretraining.max_epochs=24"),
+    _STUDENT.variant("en", *_EN, "pretraining.max_epochs=12", preset="accurate"),
+    _STUDENT.variant("en_fast", *_EN_FAST, "pretraining.max_epochs=20", preset="fast"),
 ]
 
 
