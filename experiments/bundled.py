@@ -62,7 +62,11 @@ _STUDENT = Run(
 )
 STUDENTS = [
     _STUDENT.variant("en", *_EN, "pretraining.max_epochs=12", preset="accurate"),
-    _STUDENT.variant("en_fast", *_EN_FAST, "pretraining.max_epochs=20", preset="fast"),
+    _STUDENT.variant(
+        *("en_fast", *_EN_FAST, "pretraining.max_epochs=20"),
+        *("encoder.embedding_size=32", "network.hidden_sizes=48", "network.descendant_tokens=0"),
+        preset="fast",
+    ),
 ]
 
 
