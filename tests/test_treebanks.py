@@ -52,8 +52,8 @@ def test_any_part_of_a_hungarian_tree_survives_even_an_english_model(en, treeban
 @pytest.mark.parametrize(
     ("raw", "floors"),
     [
-        (False, {"UPOS": 95.6, "LAS": 86.3}),
-        (True, {"Words": 98.9, "Sentences": 83.0, "Lemmas": 96.0, "LAS": 80.0}),
+        (False, {"UPOS": 96.8, "LAS": 89.8}),
+        (True, {"Words": 98.9, "Sentences": 83.0, "Lemmas": 96.4, "LAS": 87.4}),
     ],
     ids=["gold words", "raw text"],
 )
