@@ -33,40 +33,33 @@ SILVER = {
     "confident": Silver("teacher-confident", (LABELS,), min_confidence=0.92),
 }
 
-# With several times the data, the presets' regularisation would only hold a student back.
+# Several times the data calls for less regularisation than the presets have.
 _SHARED = ("vectors.max_new_words=15000", "pretraining.word_dropout=1")
-_EN = (
-    *("encoder.dropout=0.15", "encoder.feature_dropout=0.15", "encoder.token_dropout=0.02"),
-    *("network.dropout=0.1", "pretraining.weight_decay=0.05"),
-    *("structured.beam_size=4", "structured.max_epochs=2"),
+_NARROW = (
+    *_SHARED,
+    *("encoder.dropout=0.02", "encoder.feature_dropout=0.1", "network.dropout=0"),
+    *("pretraining.weight_decay=0.03", "encoder.hidden_size=32", "encoder.output_size=32"),
 )
+_COMPARED = (*_NARROW, "network.hidden_sizes=64", "pretraining.max_epochs=8")
 _EN_FAST = (
-    *("encoder.dropout=0.02", "encoder.feature_dropout=0.1"),
-    *("network.dropout=0", "pretraining.weight_decay=0.03"),
-    # Narrower than the preset: some of what silver gains is spent on speed.
-    *("encoder.hidden_size=32", "encoder.output_size=32", "network.hidden_sizes=64"),
+    *_NARROW,
+    *("encoder.embedding_size=32", "network.hidden_sizes=48", "network.descendant_tokens=0"),
+    *("silver.ratio=4", "pretraining.max_epochs=20"),
 )
-_SMALL = Run("", "fast", (*_SHARED, *_EN_FAST), vectors=VECTORS)
+_EN = (
+    *_SHARED,
+    *("encoder.dropout=0.15", "encoder.feature_dropout=0.15", "encoder.token_dropout=0.02"),
+    *("network.dropout=0.1", "pretraining.weight_decay=0.05", "structured.beam_size=4"),
+    *("silver.ratio=4", "pretraining.max_epochs=12", "structured.max_epochs=2"),
+)
+
 COMPARED = [
-    _SMALL.variant(f"en_ewt-fast-{name}", "pretraining.max_epochs=8", silver=silver, brief=True)
+    Run(f"en_ewt-fast-{name}", "fast", _COMPARED, vectors=VECTORS, silver=silver, brief=True)
     for name, silver in SILVER.items()
 ]
-
-_STUDENT = Run(
-    "",
-    "",
-    (*_SHARED, "silver.ratio=4"),
-    also_test=("en_gum",),
-    vectors=VECTORS,
-    silver=SILVER["up"],
-)
 STUDENTS = [
-    _STUDENT.variant("en", *_EN, "pretraining.max_epochs=12", preset="accurate"),
-    _STUDENT.variant(
-        *("en_fast", *_EN_FAST, "pretraining.max_epochs=20"),
-        *("encoder.embedding_size=32", "network.hidden_sizes=48", "network.descendant_tokens=0"),
-        preset="fast",
-    ),
+    Run(name, preset, settings, also_test=("en_gum",), vectors=VECTORS, silver=SILVER["up"])
+    for name, preset, settings in (("en", "accurate", _EN), ("en_fast", "fast", _EN_FAST))
 ]
 
 
