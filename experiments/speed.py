@@ -48,7 +48,7 @@ TRAINING_FLAGS = {
     "weiss_large": ["--set=pretraining.max_epochs=1", "--set=structured.max_epochs=0"],
     "transformer": [f"--encoder={common.ENGLISH_ENCODER}"],
 }
-# These take minutes over the text, so their rounds share it out, and skip the raw text.
+# These take minutes over the text, so their rounds share it out, and skip raw text and workers.
 SLOW = ("UDPipe", "UDPipe greedy", "zhang_nivre", "weiss_large", "transformer")
 LATENCY_WORDS, LATENCY_SENTENCES, STARTS = 20, 200, 3
 
@@ -129,6 +129,8 @@ def measure(system: System, folder: Path, num_words: int, cache: Path) -> dict[s
     figures = json.loads(python(one, cache, *worker("one core"))[0])
     figures |= common.official_scores(folder / "gold.conllu", folder / "test.out")
     figures |= json.loads(python(every, cache, *worker("all cores"))[0])
+    if system.kind == "arcbeam" and system.name not in SLOW:
+        figures |= json.loads(python(every, cache, *worker("workers"))[0])
     start = worker("start")
     with tempfile.TemporaryDirectory() as empty:
         if system.kind == "arcbeam":

@@ -24,6 +24,7 @@ THROUGHPUT: Columns = {
     **{metric: shown(metric, ".2f") for metric in ("UPOS", "UAS", "LAS")},
     "words/s, one core": speed("words/s"),
     "all cores": speed("words/s, all cores"),
+    "with `--workers`": speed("words/s, workers"),
     "raw text, one core": speed("words/s, raw text"),
 }
 RESPONSE: Columns = {

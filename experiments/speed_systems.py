@@ -1,5 +1,7 @@
 """arcbeam and its peers behind one interface. Each imports only what it needs itself."""
 
+import contextlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,12 +21,33 @@ class Arcbeam:
     def __init__(self, system: System) -> None:
         from parser.cli.common import load_model
 
-        self.model, self.beam_size = load_model(system.model), system.beam_size
+        self.name, self.beam_size = system.model, system.beam_size
+        self.model = load_model(system.model)
 
     def parse_file(self, source: Path, target: Path) -> None:
         with target.open("wb") as file:
             for sentence in self.model.parse_files(source, beam_size=self.beam_size):
                 file.write(self.format(sentence))
+
+    @contextlib.contextmanager
+    def in_workers(self, count: int) -> Iterator[Callable[[list[Path], Path], None]]:
+        """As `arcbeam parse --workers` runs. The workers last from one call to the next."""
+        from parser.corpus.batching import PORTION_WORDS
+        from parser.corpus.source import Source
+        from parser.pipeline.sharded_parsing import ParseTask, cut
+        from parser.pipeline.workers import Workers
+
+        options = {"beam_size": self.beam_size}
+        task = ParseTask([], self.name, "utf-8", options, "conllu", PORTION_WORDS)
+        with Workers(task, count) as workers:
+            job = task.job()
+
+            def parse_files(sources: list[Path], target: Path) -> None:
+                shards = enumerate(cut(job, map(Source, sources), PORTION_WORDS))
+                with target.open("wb") as file:
+                    file.writelines(data for _, data in workers.map(shards))
+
+            yield parse_files
 
     def format(self, sentence: parser.Sentence) -> bytes:
         return sentence.to_conllu().encode()

@@ -103,12 +103,20 @@ def on_all_cores(system: System, folder: Path, num_words: int) -> dict[str, floa
     return {"words/s, all cores": num_words / total}
 
 
+def in_workers(system: System, folder: Path, num_words: int) -> dict[str, float]:
+    cores = len(os.sched_getaffinity(0))
+    with Arcbeam(system).in_workers(cores) as parse_files:
+        parse_files([folder / "test.conllu"] * 2 * cores, Path(os.devnull))
+        total = seconds(parse_files, [folder / "text.conllu"], folder / "text.out")
+    return {"words/s, workers": num_words / total}
+
+
 def start(system: System, folder: Path, _: int) -> dict[str, float]:
     KINDS[system.kind](system).parse_words((folder / "one.txt").read_text("utf-8").split())
     return {}
 
 
-TASKS = {"one core": on_one_core, "all cores": on_all_cores, "start": start}
+TASKS = {"one core": on_one_core, "all cores": on_all_cores, "workers": in_workers, "start": start}
 
 if __name__ == "__main__":
     task, system, folder, num_words = sys.argv[1:]

@@ -1,6 +1,5 @@
 """Flags and output that several subcommands share."""
 
-import gc
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,9 +11,9 @@ import parser
 from parser.corpus.batching import SHARD_WORDS
 from parser.corpus.sentence import Sentence
 from parser.corpus.writers import FORMATTERS
+from parser.devices.collector import load_for_good
 
 INPUT_FORMATS = ["auto", "conllu", "tokens", "text"]
-ALLOCATIONS_PER_COLLECTION = 200_000
 
 
 class UsageError(Exception):
@@ -36,7 +35,7 @@ def define_shard_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_integer("shard_words", SHARD_WORDS, "Input words in a shard.", flag_values=values)
     cluster = "Work on Ray: `local` starts one, anything else is a cluster's address."
     flags.DEFINE_string("ray", None, cluster, values)
-    workers = "Ray workers. Default: one for each GPU or, without any, each core."
+    workers = "Processes, each with a model and a core. On Ray, default: one a GPU, or else a core."
     flags.DEFINE_integer("workers", None, workers, flag_values=values)
     flags.DEFINE_bool("overwrite", False, "Replace the output of another run.", values)
 
@@ -74,25 +73,24 @@ def expand_home(path: str) -> str:
 
 
 def load_model(name: str) -> "parser.Model":
-    """Also calms Python's garbage collector, which the library has to leave as it is."""
-    # Sentences hold no cycles, and JAX's modules are many objects that never die.
-    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
-    model = parser.load(name)
-    gc.freeze()
-    return model
+    return load_for_good(lambda: parser.load(name))
 
 
 def write_sentences(
     sentences: Iterable[Sentence], file: IO[bytes], values: flags.FlagValues, *, typed: bool = False
 ) -> None:
     """With `typed` input each sentence is flushed. Otherwise a terminal shows a word counter."""
-    from tqdm import tqdm
-
     formatter = FORMATTERS[values.output_format]
-    hidden = values.quiet or typed or file.isatty() or not sys.stderr.isatty()
-    with tqdm(unit=" words", unit_scale=True, delay=2, leave=False, disable=hidden) as counter:
+    with progress(" words", file, hidden=values.quiet or typed) as counter:
         for sentence in sentences:
             file.write(formatter(sentence).encode())
             counter.update(len(sentence))
             if typed:
                 file.flush()
+
+
+def progress(unit: str, output: IO[bytes], *, hidden: bool) -> Any:
+    from tqdm import tqdm
+
+    hidden = hidden or output.isatty() or not sys.stderr.isatty()
+    return tqdm(unit=unit, unit_scale=True, delay=2, leave=False, disable=hidden)

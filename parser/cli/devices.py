@@ -43,8 +43,8 @@ def connect(values: flags.FlagValues) -> bool:
 
 
 def leave_to_workers(values: flags.FlagValues) -> None:
-    """JAX takes most of a GPU's memory, so the process that drives Ray stays on the CPU."""
-    if values.ray:
+    """JAX takes most of a GPU's memory, so the process that drives others stays on the CPU."""
+    if values.ray or values.workers:
         import jax
 
         jax.config.update("jax_platforms", "cpu")

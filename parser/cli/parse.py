@@ -3,11 +3,13 @@
 Tokenises, tags, lemmatises and parses. Reads standard input if no file is named.
 """
 
+import contextlib
 import os
 
 from absl import flags
 
 from parser.cli import common, devices
+from parser.corpus.batching import PORTION_WORDS
 from parser.corpus.source import STDIN, Source
 from parser.corpus.writers import open_output
 
@@ -46,28 +48,43 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues, operands: list[str]) -> None:
     paths, name = operands or [STDIN], common.expand_home(values.model)
     options = common.options(values, OPTIONS)
-    if values.output_dir:
-        return _parse_to_shards(values, paths, name, options)
-    for flag in ("ray", "workers", "shard_words"):
-        if values[flag].present:
-            raise common.UsageError(f"--{flag} is for output in shards; name an --output_dir")
-    if devices.is_distributed(values) and (STDIN in paths or not values.output):
-        raise common.UsageError("several processes need input files and an --output")
+    _check(values, paths)
     typed = any([Source(path, values.encoding).interactive for path in paths])  # noqa: C419
+    if values.output_dir or (values.workers is not None and not typed):
+        return _parse_in_shards(values, paths, name, options)
     output = values.output if devices.connect(values) else os.devnull
     with open_output(output and common.expand_home(output)) as file:
         model = common.load_model(name)
         common.write_sentences(model.parse_files(paths, **options), file, values, typed=typed)
 
 
-def _parse_to_shards(values: flags.FlagValues, paths: list[str], name: str, options: dict) -> None:
-    if values.output or devices.is_distributed(values):
+def _check(values: flags.FlagValues, paths: list[str]) -> None:
+    for flag in ("ray", "shard_words"):
+        if values[flag].present and not values.output_dir:
+            raise common.UsageError(f"--{flag} is for output in shards; name an --output_dir")
+    if values.output_dir and (values.output or devices.is_distributed(values)):
         raise common.UsageError("--output_dir goes with neither --output nor --distributed")
+    if devices.is_distributed(values) and values.workers is not None:
+        raise common.UsageError("--workers does not go with --distributed")
+    if devices.is_distributed(values) and (STDIN in paths or not values.output):
+        raise common.UsageError("several processes need input files and an --output")
+
+
+def _parse_in_shards(values: flags.FlagValues, paths: list[str], name: str, options: dict) -> None:
     from parser.pipeline.cluster import choose_executor
     from parser.pipeline.sharded_parsing import ParseTask, parse_to_shards
 
     devices.leave_to_workers(values)
-    encoding = options.pop("encoding")
-    task = ParseTask(paths, name, encoding, options, values.output_format, values.shard_words)
-    executor = choose_executor(values.ray, values.workers)
-    parse_to_shards(task, common.expand_home(values.output_dir), executor, values.overwrite)
+    encoding, executor = options.pop("encoding"), choose_executor(values.ray, values.workers)
+    size = values.shard_words if values.output_dir else PORTION_WORDS
+    task = ParseTask(paths, name, encoding, options, values.output_format, size)
+    if values.output_dir:
+        folder = common.expand_home(values.output_dir)
+        return parse_to_shards(task, folder, executor, values.overwrite)
+    with (
+        open_output(values.output and common.expand_home(values.output)) as file,
+        common.progress("B", file, hidden=values.quiet) as counter,
+        contextlib.closing(executor(task, ())) as parsed,
+    ):
+        for _, data in parsed:
+            counter.update(file.write(data))

@@ -24,14 +24,14 @@ class _Fault(Exception):
 
 
 def read_conll(blocks: Iterable[Block], source: str, bad: BadSentences) -> Iterator[Sentence]:
-    for first_line, lines in _sentence_lines(blocks, source, bad):
+    for first_line, lines in sentence_lines(blocks, source, bad):
         try:
             yield parse_sentence(lines, source, first_line)
         except InputError as error:
             bad.handle(error)
 
 
-def _sentence_lines(
+def sentence_lines(
     blocks: Iterable[Block], source: str, bad: BadSentences
 ) -> Iterator[tuple[int, list[str]]]:
     lines: list[str] = []

@@ -55,13 +55,17 @@ def looks_like_conll(text: str) -> bool:
 
 def read_tokens(blocks: Iterable[Block], source: str, bad: BadSentences) -> Iterator[Sentence]:
     """One sentence a line, split at white space. No line is a comment."""
+    for number, line in numbered_lines(blocks):
+        if words := split_tokens(line):
+            try:
+                yield sentence_of_words(words, source, number)
+            except InputError as error:
+                bad.handle(error)
+
+
+def numbered_lines(blocks: Iterable[Block]) -> Iterator[tuple[int, str]]:
     for block in blocks:
-        for number, line in enumerate(block.text[:-1].split("\n"), block.line):
-            if words := split_tokens(line):
-                try:
-                    yield sentence_of_words(words, source, number)
-                except InputError as error:
-                    bad.handle(error)
+        yield from enumerate(block.text[:-1].split("\n"), block.line)
 
 
 def split_tokens(line: str) -> list[str]:

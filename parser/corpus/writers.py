@@ -69,9 +69,9 @@ def format_jsonl(sentence: Sentence) -> str:
 FORMATTERS: dict[str, Callable[[Sentence], str]] = {"conllu": format_conllu, "jsonl": format_jsonl}
 
 
-def identify(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+def identify(sentences: Iterable[Sentence], first_id: int = 1) -> Iterator[Sentence]:
     """Gives `# sent_id` and `# text` to the sentences that lack them."""
-    for number, sentence in enumerate(sentences, 1):
+    for number, sentence in enumerate(sentences, first_id):
         if sentence.comment("sent_id") is None:
             sentence.comments.append(f"# sent_id = {number}")
         if sentence.comment("text") is None:

@@ -14,6 +14,7 @@ import jax
 
 from parser.corpus.errors import ArcbeamError, import_extra
 from parser.pipeline.shards import Executor, Task, in_process
+from parser.pipeline.workers import in_workers
 
 LOCAL = "local"
 # Off, Ray listens on loopback only, on every system.
@@ -23,9 +24,11 @@ Row = dict[str, Any]  # a shard's `number`, and its `data` or an `error`
 
 
 def choose_executor(address: str | None, workers: int | None) -> Executor:
-    if workers is not None and (address is None or workers < 1):
-        raise ArcbeamError("--workers must be at least 1, and needs --ray")
-    return in_process if address is None else functools.partial(_on_ray, address, workers)
+    if workers is not None and workers < 1:
+        raise ArcbeamError(f"workers must be at least 1, not {workers}")
+    if address is not None:
+        return functools.partial(_on_ray, address, workers)
+    return in_process if workers is None else functools.partial(in_workers, workers)
 
 
 def _on_ray(

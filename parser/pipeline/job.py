@@ -6,12 +6,12 @@ import logging
 from collections.abc import Iterable, Iterator
 from typing import Literal, TypedDict, get_args
 
-from parser.corpus import batching, limits, readers
+from parser.corpus import batching, limits, readers, unread
 from parser.corpus.conll import read_conll
 from parser.corpus.errors import ArcbeamError, BadSentences, InputError
 from parser.corpus.partial_trees import PartialTree, given_arcs
 from parser.corpus.sentence import Sentence
-from parser.corpus.source import Source
+from parser.corpus.source import Block, Source
 from parser.corpus.writers import identify
 from parser.devices import mesh, threads
 from parser.devices.backend import matmul_precision
@@ -90,6 +90,17 @@ class Job:
             self._warn("this model predicts no lemmas: its treebank had none")
 
     def read(self, source: Source) -> Iterator[Sentence]:
+        return self._read(source, *self._open(source))
+
+    def cut(self, source: Source) -> Iterator[Sentence | unread.Unread]:
+        """The sentences that will be parsed, read no further than it takes to count them."""
+        input_format, blocks = self._open(source)
+        if input_format == "text" or self.options.skip_invalid:
+            return filter(self._fits, self._read(source, input_format, blocks))
+        cutter = unread.of_conll if input_format == "conllu" else unread.of_tokens
+        return cutter(blocks, source.name)
+
+    def _open(self, source: Source) -> tuple[str, Iterator[Block]]:
         options, tokenizer = self.options, self.components.tokenizer
         input_format, blocks = options.input_format, source.blocks()
         if input_format == "auto":
@@ -99,6 +110,12 @@ class Job:
                 self._warn(f"{NO_TOKENIZER}; reading one sentence a line, split at spaces")
         if input_format != "text" and options.offsets:
             self._warn("offsets are added to raw text only")
+        return input_format, blocks
+
+    def _read(
+        self, source: Source, input_format: str, blocks: Iterator[Block]
+    ) -> Iterator[Sentence]:
+        options, tokenizer = self.options, self.components.tokenizer
         if input_format == "conllu":
             return read_conll(blocks, source.name, self.bad)
         if input_format == "tokens":
@@ -112,13 +129,12 @@ class Job:
         )
         return segmenter.sentences(blocks, eager=source.interactive)
 
-    def admitted(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
-        """Those that can be parsed, each with an id."""
-        return identify(filter(self._fits, sentences))
-
-    def run(self, sentences: Iterable[Sentence], window_words: int) -> Iterator[Sentence]:
+    def run(
+        self, sentences: Iterable[Sentence], window_words: int, first_id: int = 1
+    ) -> Iterator[Sentence]:
         size = min(window_words, self.decoding.max_window_words)
-        windows = self._overlapped(batching.windows(self.admitted(sentences), size), size)
+        admitted = identify(filter(self._fits, sentences), first_id)
+        windows = self._overlapped(batching.windows(admitted, size), size)
         while True:
             # The setting is the thread's, so it must not outlast our turn.
             with matmul_precision(self.options.precision):

@@ -1,20 +1,34 @@
-"""Parses a corpus into a folder of numbered shards, which joined are the output of `parse`."""
+"""Parses a corpus in shards, which joined are the output of a plain `parse`."""
 
 import dataclasses
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from parser.corpus import batching
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike, Source
+from parser.corpus.unread import Unread
 from parser.corpus.writers import FORMATTERS
 from parser.pipeline import shards, storage
 from parser.pipeline.job import Job, Options
 
 logger = logging.getLogger(__name__)
+
+
+class Shard(NamedTuple):
+    first_id: int
+    sentences: list[Sentence | Unread]
+
+
+def cut(job: Job, sources: Iterable[Source], shard_words: int) -> Iterator[Shard]:
+    first_id, sentences = 1, (sentence for source in sources for sentence in job.cut(source))
+    for window in batching.windows(sentences, shard_words):
+        yield Shard(first_id, window)
+        first_id += len(window)
+    job.bad.report()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,19 +45,23 @@ class ParseTask:
         (model, *paths), names = shards.absolute([self.model, *self.paths]), map(str, self.paths)
         return dataclasses.replace(self, paths=paths, model=model, names=list(names))
 
-    def shards(self) -> Iterator[list[Sentence]]:
-        job, sources = self._job(), [Source(path, self.encoding) for path in self.paths]
+    def shards(self) -> Iterator[Shard]:
+        job, sources = self.job(), [Source(path, self.encoding) for path in self.paths]
         for source, name in zip(sources, self.names):
             source.name = name
-        sentences = (sentence for source in sources for sentence in job.read(source))
-        yield from batching.windows(job.admitted(sentences), self.shard_words)
-        job.bad.report()
+        return cut(job, sources, self.shard_words)
 
-    def worker(self) -> Callable[[list[Sentence]], bytes]:
-        job, formatter = self._job(), FORMATTERS[self.output_format]
-        return lambda shard: "".join(map(formatter, job.run(shard, batching.WINDOW_WORDS))).encode()
+    def worker(self) -> Callable[[Shard], bytes]:
+        job, formatter = self.job(), FORMATTERS[self.output_format]
 
-    def _job(self) -> Job:
+        def parse(shard: Shard) -> bytes:
+            sentences = (s.read() if isinstance(s, Unread) else s for s in shard.sentences)
+            parsed = job.run(sentences, batching.WINDOW_WORDS, shard.first_id)
+            return "".join(map(formatter, parsed)).encode()
+
+        return parse
+
+    def job(self) -> Job:
         return Job(storage.load(self.model)[0], Options(**self.options), set())
 
 

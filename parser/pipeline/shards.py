@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from parser.corpus.errors import ArcbeamError, plural
-from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike, Source
 from parser.corpus.writers import open_output
 from parser.pipeline import locking, storage
@@ -26,10 +25,10 @@ class Task(Protocol):
     def absolute(self) -> "Task":
         """The same task for a process with another working directory."""
 
-    def shards(self) -> Iterator[list[Sentence]]:
+    def shards(self) -> Iterator[Any]:
         """The same shards on every call."""
 
-    def worker(self) -> Callable[[list[Sentence]], bytes]:
+    def worker(self) -> Callable[[Any], bytes]:
         """Loads the models, and returns what turns a shard into the content of its file."""
 
 

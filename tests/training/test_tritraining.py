@@ -127,7 +127,7 @@ def test_lengths_that_the_text_lacks_are_named(arcbeam, tmp_path):
         ("--parsers=a --output=short", "short: exists already"),
         ("--parsers=a --min_confidence=90", "min_confidence must be at least 0 and below 1"),
         ("--parsers=a --min_confidence=0.9", "a:5: --min_confidence needs Confidence="),
-        ("--parsers=a --workers=2", "needs --ray"),
+        ("--parsers=a --workers=0", "workers must be at least 1"),
     ],
 )
 def test_what_cannot_be_labelled_is_refused(arcbeam, tmp_path, arguments, message):
