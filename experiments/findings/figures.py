@@ -61,7 +61,7 @@ def labels(measured: Measured, figure: Figure) -> None:
 def weights(measured: Measured, figure: Figure) -> None:
     """The diagonal would drown all the rest, so it is left blank."""
     figure.set_size_inches(10, 5.2)
-    for axes, phi in zip(figure.subplots(1, 2, sharey=True), ("h1 h2 P(y)", "P(y)")):
+    for axes, phi in zip(figure.subplots(1, 2, sharey=True), (tables.ALL_LAYERS, "P(y)")):
         result = measured.result(measured.grid.inspections[GOLD, phi])
         values, names = np.array(result["weights"]), result["actions"]
         np.fill_diagonal(values, np.nan)

@@ -3,6 +3,8 @@
 import statistics
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from experiments.findings.measured import DEFAULT, DOMAINS, GREEDY, PERCEPTRON, SOFTMAX, Measured
 from experiments.grid import GOLD, PHI, TRI, UP
 from experiments.steps import Run
@@ -10,6 +12,8 @@ from experiments.steps import Run
 Rows = list[list[object]]
 METRICS = ("UAS", "LAS")
 MIN_LABEL_ARCS = 200
+ALL_LAYERS = "h1 h2 P(y)"
+NAMED_LABELS = ("root", "ccomp", "cc", "conj", "nsubj")  # by section 5.4
 
 
 def markdown(rows: Rows) -> str:
@@ -68,6 +72,15 @@ def table3(measured: Measured) -> Rows:
             for split in ("dev", "test")
         ]
         rows.append(["yes" if has_vectors else "no", depth, *cells, measured.score(runs, "UAS")])
+    return rows
+
+
+def correlation(measured: Measured) -> Rows:
+    rows: Rows = [["vectors", "runs", "correlation of dev and test UAS"]]
+    for has_vectors in (True, False):
+        runs = [run for depth in (1, 2) for run in measured.grid.depth[has_vectors, depth]]
+        scores = (measured.each(runs, "UAS", split) for split in ("dev", "test"))
+        rows.append(["yes" if has_vectors else "no", len(runs), statistics.correlation(*scores)])
     return rows
 
 
@@ -146,10 +159,31 @@ def agreement(measured: Measured) -> Rows:
 
 
 def label_gains(measured: Measured, data: str, over: str) -> dict[str, float]:
-    result = measured.result(measured.grid.inspections[data, "h1 h2 P(y)"])
+    result = measured.result(measured.grid.inspections[data, ALL_LAYERS])
     arcs = sorted(result["arcs"].items(), key=lambda pair: -pair[1])
     labels = (label for label, count in arcs if count >= MIN_LABEL_ARCS)
     return {label: result[PERCEPTRON][label] - result[over][label] for label in labels}
+
+
+def named_labels(measured: Measured) -> Rows:
+    arcs = measured.result(measured.grid.inspections[GOLD, ALL_LAYERS])["arcs"]
+    gains = {data: label_gains(measured, data, GREEDY) for data in (GOLD, TRI)}
+    return [["", *NAMED_LABELS], ["arcs", *(_thousands(arcs[name]) for name in NAMED_LABELS)]] + [
+        [data, *(f"{gain[name]:+.2f}" for name in NAMED_LABELS)] for data, gain in gains.items()
+    ]
+
+
+def named_weight(measured: Measured) -> Rows:
+    """The paper's example of a confusion: RIGHT(ccomp) where the softmax says RIGHT(conj)."""
+    rows: Rows = [["phi", "weight", "rank from the lowest", "of", "mean weight on the diagonal"]]
+    for phi in (ALL_LAYERS, "P(y)"):
+        result = measured.result(measured.grid.inspections[GOLD, phi])
+        values, place = np.array(result["weights"]), result["actions"].index
+        weight = values[place("right conj"), place("right ccomp")]
+        others = values[~np.eye(len(values), dtype=bool)]
+        rank = 1 + (others < weight).sum()
+        rows.append([phi, f"{weight:+.1f}", rank, len(others), f"{values.diagonal().mean():+.1f}"])
+    return rows
 
 
 def languages(measured: Measured) -> Rows:
@@ -168,5 +202,5 @@ def _thousands(value: object) -> object:
 
 TABLES = (
     *(seeds, table1, table7, table3, table4, compact, optimiser, table5, table6, figure4),
-    *(agreement, languages),
+    *(correlation, agreement, named_labels, named_weight, languages),
 )

@@ -32,21 +32,21 @@ def annotate(components: Components, sentences: Sequence[Sentence], keep_tags: b
     given = tagset.encode(sentences) if keep_tags else None
     analysis = components.analyse(forms, lengths, given)
     tags = analysis.tags
-    if tagset.columns:
-        keep = {}
-        if given is not None:
-            keep = {name: is_given(name) for name in TAG_COLUMNS}
-            has_feats = np.repeat([s.feats.count(EMPTY) < len(s) for s in sentences], lengths)
-            # Beside a given UPOS, `_` in FEATS is a value and is kept. If the whole sentence has
-            # none, the parser still reads predicted features, as it did in training.
-            keep["feats"] |= keep["upos"]
-            trusted = np.column_stack([keep["upos"], keep["xpos"], keep["feats"] & has_feats])
-            tags = np.where(trusted & (given != UNKNOWN), given, tags)
-        for name in tagset.columns:
-            fill(name, tagset.decode(tags, name), keep.get(name))
+    keep = {}
+    if tagset.columns and given is not None:
+        keep = {name: is_given(name) for name in TAG_COLUMNS}
+        has_feats = np.repeat([s.feats.count(EMPTY) < len(s) for s in sentences], lengths)
+        # Beside a given UPOS, `_` in FEATS is a value and is kept. If the whole sentence has
+        # none, the parser still reads predicted features, as it did in training.
+        keep["feats"] |= keep["upos"]
+        trusted = np.column_stack([keep["upos"], keep["xpos"], keep["feats"] & has_feats])
+        tags = np.where(trusted & (given != UNKNOWN), given, tags)
+    decoded = {name: tagset.decode(tags, name) for name in TAG_COLUMNS}
+    for name in tagset.columns:
+        fill(name, decoded[name], keep.get(name))
     if components.lemmatizer:
         rules = [] if analysis.lemma_rules is None else [analysis.lemma_rules.tolist()]
-        entries = zip(forms, *(tagset.decode(tags, name) for name in TAG_COLUMNS), *rules)
+        entries = zip(forms, *decoded.values(), *rules)
         fill(
             "lemmas",
             components.lemmatizer.lemmatize(entries),
