@@ -44,9 +44,9 @@ PRESETS = (
     "transformer",
 )
 TRAINING_FLAGS = {
-    # One epoch shows what a word costs. The whole training needs an accelerator.
+    # One epoch shows what a word costs. The whole training is for an accelerator.
     "weiss_large": ["--set=pretraining.max_epochs=1", "--set=structured.max_epochs=0"],
-    "transformer": [f"--encoder={common.ENGLISH_ENCODER}"],
+    "transformer": ["--set=pretraining.max_epochs=1", f"--encoder={common.ENGLISH_ENCODER}"],
 }
 # These take minutes over the text, so their rounds share it out, and skip raw text and workers.
 SLOW = ("UDPipe", "UDPipe greedy", "zhang_nivre", "weiss_large", "transformer")

@@ -43,7 +43,7 @@ class Arcbeam:
             job = task.job()
 
             def parse_files(sources: list[Path], target: Path) -> None:
-                shards = enumerate(cut(job, map(Source, sources), PORTION_WORDS))
+                shards = enumerate(cut(job, map(Source, sources), PORTION_WORDS, count))
                 with target.open("wb") as file:
                     file.writelines(data for _, data in workers.map(shards))
 

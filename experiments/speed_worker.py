@@ -106,7 +106,7 @@ def on_all_cores(system: System, folder: Path, num_words: int) -> dict[str, floa
 def in_workers(system: System, folder: Path, num_words: int) -> dict[str, float]:
     cores = len(os.sched_getaffinity(0))
     with Arcbeam(system).in_workers(cores) as parse_files:
-        parse_files([folder / "test.conllu"] * 2 * cores, Path(os.devnull))
+        parse_files([folder / "test.conllu"] * 3 * cores, Path(os.devnull))
         total = seconds(parse_files, [folder / "text.conllu"], folder / "text.out")
     return {"words/s, workers": num_words / total}
 

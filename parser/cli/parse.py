@@ -76,8 +76,9 @@ def _parse_in_shards(values: flags.FlagValues, paths: list[str], name: str, opti
 
     devices.leave_to_workers(values)
     encoding, executor = options.pop("encoding"), choose_executor(values.ray, values.workers)
-    size = values.shard_words if values.output_dir else PORTION_WORDS
-    task = ParseTask(paths, name, encoding, options, values.output_format, size)
+    # Saved shards must not depend on the number of workers.
+    sizes = (values.shard_words, 1) if values.output_dir else (PORTION_WORDS, values.workers)
+    task = ParseTask(paths, name, encoding, options, values.output_format, *sizes)
     if values.output_dir:
         folder = common.expand_home(values.output_dir)
         return parse_to_shards(task, folder, executor, values.overwrite)

@@ -10,8 +10,8 @@ Item = TypeVar("Item", bound=Sized)
 PADDING = -1
 # What is held in memory at a time, and what is saved at a time in a sharded run.
 WINDOW_WORDS, SHARD_WORDS = 50_000, 200_000
-# What a worker takes at a time when nothing is saved. The others idle during the last one.
-PORTION_WORDS = 25_000
+# What a worker takes at a time when nothing is saved.
+PORTION_WORDS = 40_000
 
 
 def windows(

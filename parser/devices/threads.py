@@ -23,9 +23,9 @@ def count() -> int:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], num_threads: int
+    function: Callable[[Item], Result], items: Iterable[Item], num_threads: int, ahead: int = 1
 ) -> Iterator[Result]:
-    """Like `map`, down to where an error surfaces. It reads one item ahead of its threads."""
+    """Like `map`, down to where an error surfaces. It reads `ahead` of its threads."""
     if num_threads == 1:
         yield from map(function, items)
         return
@@ -46,7 +46,7 @@ def ordered_map(
                 pending.append(Future())
                 pending[-1].set_exception(error)
                 break
-            while pending and (len(pending) > num_threads or pending[0].done()):
+            while pending and (len(pending) >= num_threads + ahead or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,11 +24,13 @@ class Shard(NamedTuple):
     sentences: list[Sentence | Unread]
 
 
-def cut(job: Job, sources: Iterable[Source], shard_words: int) -> Iterator[Shard]:
+def cut(job: Job, sources: Iterable[Source], shard_words: int, per_round: int) -> Iterator[Shard]:
+    """The shards of a round are of one size, also in the last, so that no worker ends alone."""
     first_id, sentences = 1, (sentence for source in sources for sentence in job.cut(source))
-    for window in batching.windows(sentences, shard_words):
-        yield Shard(first_id, window)
-        first_id += len(window)
+    for window in batching.windows(sentences, shard_words * per_round):
+        for part in batching.windows(window, math.ceil(sum(map(len, window)) / per_round)):
+            yield Shard(first_id, part)
+            first_id += len(part)
     job.bad.report()
 
 
@@ -39,6 +42,7 @@ class ParseTask:
     options: dict[str, Any]
     output_format: str
     shard_words: int
+    per_round: int = 1
     names: Sequence[str] = ()  # the paths as typed, for `# newdoc` and for messages
 
     def absolute(self) -> "ParseTask":
@@ -49,7 +53,7 @@ class ParseTask:
         job, sources = self.job(), [Source(path, self.encoding) for path in self.paths]
         for source, name in zip(sources, self.names):
             source.name = name
-        return cut(job, sources, self.shard_words)
+        return cut(job, sources, self.shard_words, self.per_round)
 
     def worker(self) -> Callable[[Shard], bytes]:
         job, formatter = self.job(), FORMATTERS[self.output_format]

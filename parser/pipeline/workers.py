@@ -46,8 +46,8 @@ class Workers:
         self._stack.close()
 
     def map(self, shards: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, bytes]]:
-        """Of numbered shards, in order. One more than there are workers is always ready."""
-        return threads.ordered_map(self._work, shards, self._count + 1)
+        """Of numbered shards, in order. Each worker has its next one waiting."""
+        return threads.ordered_map(self._work, shards, self._count, ahead=self._count)
 
     def _work(self, numbered: tuple[int, Any]) -> tuple[int, bytes]:
         request, process = pickle.dumps(numbered[1]), self._idle.get()

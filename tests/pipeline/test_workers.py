@@ -15,6 +15,7 @@ from parser.corpus.conll import read_conll
 from parser.corpus.errors import BadSentences, InputError
 from parser.corpus.source import StringSource
 from parser.corpus.spacing import running_text
+from parser.pipeline.sharded_parsing import ParseTask
 from tests.helpers import COMMAND, SAMPLE, finish, row, write
 
 GOLD = list(parser.read(SAMPLE))
@@ -41,6 +42,13 @@ def test_cutting_and_then_reading_is_reading(cut, read, lines):
     source = StringSource("\n".join(lines))
     later = (piece.read() for piece in cut(source.blocks(), "f"))
     assert outcome(later) == outcome(read(source.blocks(), "f", BadSentences()))
+
+
+def test_the_last_round_of_shards_is_shared_out_evenly(tmp_path, tiny):
+    text = write(tmp_path / "a.txt", "a dog\n" * 130)
+    task = ParseTask([str(text)], str(tiny), "utf-8", {"input_format": "tokens"}, "conllu", 100, 2)
+    shards = [(shard.first_id, len(shard.sentences)) for shard in task.shards()]
+    assert shards == [(1, 50), (51, 50), (101, 15), (116, 15)]
 
 
 def test_the_output_is_that_of_one_process(arcbeam, tmp_path, tiny):
