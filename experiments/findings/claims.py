@@ -1,5 +1,6 @@
 """Each claim of the paper as a difference between two scores: theirs, ours, and the verdict."""
 
+import math
 import statistics
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -20,6 +21,8 @@ class Claim(NamedTuple):
     kind: Literal["gain", "level", "no loss"] = "gain"
 
     def verdict(self, noise: float) -> str:
+        if math.isnan(self.ours + noise):
+            return "not measured"
         if abs(self.ours) <= noise:
             return "within noise" if self.kind == "gain" else "held"
         return "held" if self.ours > 0 and self.kind != "level" else "**did not hold**"

@@ -8,12 +8,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from experiments.grid import Grid
 from experiments.steps import Run, Step
 
 DEFAULT, GREEDY, SOFTMAX, PERCEPTRON = "gold words", "greedy", "softmax beam", "perceptron beam"
 # The paper's domains, and the test sets that stand in for them.
 DOMAINS = {"mixed genres": "en_gum test", "web": "test", "questions": "en_atis test"}
+
+
+class UnmeasuredError(Exception):
+    """A step has left no result file."""
 
 
 class Measured:
@@ -26,19 +32,23 @@ class Measured:
     def score(
         self, runs: Run | Sequence[Run], metric: str, decoder: str = DEFAULT, split: str = "test"
     ) -> float:
-        """Of several runs, the mean."""
+        """Of several runs, the mean. It is NaN until all of them are measured."""
         runs = [runs] if isinstance(runs, Run) else runs
-        return statistics.fmean(self.result(run)[f"{split}, {decoder}"][metric] for run in runs)
+        try:
+            return statistics.fmean(self.result(run)[f"{split}, {decoder}"][metric] for run in runs)
+        except UnmeasuredError:
+            return math.nan
 
     def each(self, runs: Sequence[Run], metric: str, split: str = "test") -> list[float]:
         return [self.score(run, metric, split=split) for run in runs]
 
     def best_on_dev(self, runs: Sequence[Run]) -> Run:
-        return max(runs, key=lambda run: self.score(run, "UAS", split="dev"))
+        """An unmeasured run counts as the best, so that no score comes from a partial choice."""
+        return runs[np.argmax(self.each(runs, "UAS", "dev"))]
 
     def spread(self, metric: str) -> float:
         """The standard deviation between seeds, pooled over the restarts of Table 3."""
-        variances = (statistics.variance(self.each(r, metric)) for r in self.grid.depth.values())
+        variances = (np.var(self.each(r, metric), ddof=1) for r in self.grid.depth.values())
         return math.sqrt(statistics.fmean(variances))
 
     def noise(self, metric: str) -> float:
@@ -51,4 +61,4 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         return json.loads(path.read_bytes())
     except FileNotFoundError:
-        raise SystemExit(f"{path}: is missing; `experiments.reproduce` makes it") from None
+        raise UnmeasuredError(path) from None

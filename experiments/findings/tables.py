@@ -1,6 +1,5 @@
 """The paper's tables with our figures. Each function gives rows, the first being the header."""
 
-import statistics
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from experiments.findings.measured import DEFAULT, DOMAINS, GREEDY, PERCEPTRON, SOFTMAX, Measured
 from experiments.grid import GOLD, PHI, TRI, UP
 from experiments.steps import Run
+from parser.training.presets import configure
 
 Rows = list[list[object]]
 METRICS = ("UAS", "LAS")
@@ -17,21 +17,24 @@ NAMED_LABELS = ("root", "ccomp", "cc", "conj", "nsubj")  # by section 5.4
 
 
 def markdown(rows: Rows) -> str:
-    """A column of numbers is aligned to the right."""
+    """A column of numbers is aligned to the right. What is not measured is left blank."""
 
-    def line(row: list[object]) -> str:
-        return f"| {' | '.join(f'{c:.2f}' if isinstance(c, float) else str(c) for c in row)} |"
+    def cell(value: object) -> str:
+        text = f"{value:.2f}" if isinstance(value, float) else str(value)
+        return "" if text.lstrip("+").startswith("nan") else text
 
-    header, *body = rows
-    is_number = (all(str(c)[:1] in "+-0123456789" for c in column) for column in zip(*body))
+    header, *body = ([cell(value) for value in row] for row in rows)
+    is_number = (all(text[:1] in "+-0123456789" for text in column) for column in zip(*body))
     rule = "|" + "".join("--:|" if number else "---|" for number in is_number)
-    return "\n".join([line(header), rule, *map(line, body)])
+    first, *others = (f"| {' | '.join(row)} |" for row in (header, *body))
+    return "\n".join([first, rule, *others])
 
 
 def _systems(measured: Measured, runs: Mapping[tuple[str, str], Run]) -> Iterator[tuple]:
     """The cells that name a system, its run and its decoder. `weiss` has two."""
     for (data, preset), run in runs.items():
-        beam = measured.result(run)["settings"]["structured.beam_size"]
+        settings = dict(setting.split("=") for setting in run.settings)
+        beam = configure(preset, settings).structured.beam_size
         if preset == "weiss":
             yield [data, "`weiss`, greedy", 1], run, GREEDY
             yield [data, "`weiss`, perceptron", beam], run, PERCEPTRON
@@ -68,7 +71,7 @@ def table3(measured: Measured) -> Rows:
         best = measured.best_on_dev(runs)
         cells = [
             f"{measured.score(best, 'UAS', split=split):.2f} ± "
-            f"{statistics.stdev(measured.each(runs, 'UAS', split)):.2f}"
+            f"{np.std(measured.each(runs, 'UAS', split), ddof=1):.2f}"
             for split in ("dev", "test")
         ]
         rows.append(["yes" if has_vectors else "no", depth, *cells, measured.score(runs, "UAS")])
@@ -79,8 +82,8 @@ def correlation(measured: Measured) -> Rows:
     rows: Rows = [["vectors", "runs", "correlation of dev and test UAS"]]
     for has_vectors in (True, False):
         runs = [run for depth in (1, 2) for run in measured.grid.depth[has_vectors, depth]]
-        scores = (measured.each(runs, "UAS", split) for split in ("dev", "test"))
-        rows.append(["yes" if has_vectors else "no", len(runs), statistics.correlation(*scores)])
+        scores = [measured.each(runs, "UAS", split) for split in ("dev", "test")]
+        rows.append(["yes" if has_vectors else "no", len(runs), np.corrcoef(scores)[0, 1]])
     return rows
 
 
