@@ -42,7 +42,9 @@ STAGES: Columns = {
     "share of the limit": share_of_limit,
 }
 # Where a label would lie on another.
-LABEL_OFFSETS = {"weiss_large": (7, -10), "zhang_nivre": (-62, 5), "mst": (7, -10)}
+LABEL_OFFSETS = {"zhang_nivre": (-62, 5), "mst": (7, -10), "chen_manning": (-20, -14)}
+# Their LAS is not what the preset reaches, and the plot is seen without the method.
+ONE_EPOCH = ("weiss_large", "transformer")
 
 
 def tables(systems: dict[str, Figures]) -> str:
@@ -73,10 +75,11 @@ def draw(systems: dict[str, Figures], path: Path) -> None:
         axes.plot([f["words/s"] for f in group], [f["LAS"] for f in group], style, label=label)
     for name, figures in systems.items():
         point, offset = (figures["words/s"], figures["LAS"]), LABEL_OFFSETS.get(name, (7, 4))
-        axes.annotate(name, point, offset, textcoords="offset points", fontsize=9)
+        label = f"{name},\none epoch" if name in ONE_EPOCH else name
+        axes.annotate(label, point, offset, textcoords="offset points", fontsize=9)
     axes.set(xscale="log", xlabel="words a second on one core", ylabel="LAS on en_ewt test")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.margins(0.12)
     axes.grid(alpha=0.25, which="both")
-    axes.legend(loc="upper left")
+    axes.legend(loc="center left")
     figure.savefig(path, dpi=110)
