@@ -10,7 +10,7 @@ from experiments.steps import MAIN_TREEBANK, Parse, Run, Silver, Step, Text, Vec
 
 UNION = (MAIN_TREEBANK, "en_gum", "en_atis")
 GOLD, TRI, UP = "treebank only", "tri-training", "up-training"
-GREEDY_ONLY = "structured.max_epochs=0"
+GREEDY_ONLY = "structured.max_epochs=0", "structured.beam_size=1"
 PHI = {"h2": "h2", "P(y)": "p", "h1 h2": "hidden", "h1 h2 P(y)": "hidden,p"}
 # What the paper trains with unless it says otherwise: mu, eta_0 and gamma; the beam.
 OPTIMISER, BEAM = (0.9, 0.05, 0.2), 8
@@ -107,7 +107,7 @@ class Grid:
 
     def _small(self) -> dict[str, Run]:
         """The greedy network that section 5 varies."""
-        settings = *self.scale.ablation, _layers(self.scale.hidden_size, 2), GREEDY_ONLY
+        settings = *self.scale.ablation, _layers(self.scale.hidden_size, 2), *GREEDY_ONLY
         sizes = _embedding_sizes(WORD_SIZE, TAG_SIZE)
         small = self._run("small", "weiss", *settings, *sizes, vectors=VECTORS, brief=True)
         return {GOLD: small, TRI: small.variant("small-tri", silver=self.tri)}
@@ -166,15 +166,15 @@ class Grid:
         points = itertools.product(self.scale.momenta, self.scale.rates, self.scale.decays)
         return {point: small if point == OPTIMISER else run(point) for point in points}
 
-    def _perceptron(self, data: str, suffix: str, setting: str) -> Run:
+    def _perceptron(self, data: str, suffix: str, beam: int, *settings: str) -> Run:
         small = self.small[data]
-        settings = f"structured.max_epochs={PERCEPTRON_EPOCHS}", setting
-        return small.variant(f"{small.name}-{suffix}", *settings, network_from=small)
+        stage = f"structured.max_epochs={PERCEPTRON_EPOCHS}", f"structured.beam_size={beam}"
+        return small.variant(f"{small.name}-{suffix}", *stage, *settings, network_from=small)
 
     def _neural_beams(self) -> dict[tuple[str, int], Run]:
         """Table 5, by data and beam: each run scores both the softmax and its own perceptron."""
         return {
-            (data, beam): self._perceptron(data, f"beam{beam}", f"structured.beam_size={beam}")
+            (data, beam): self._perceptron(data, f"beam{beam}", beam)
             for data, beam in itertools.product(self.small, self.scale.beams)
         }
 
@@ -192,7 +192,7 @@ class Grid:
         """Table 6."""
         if PHI[phi] == "hidden,p":
             return self.neural_beams[data, BEAM]
-        return self._perceptron(data, f"phi-{PHI[phi]}", f"structured.phi={PHI[phi]}")
+        return self._perceptron(data, f"phi-{PHI[phi]}", BEAM, f"structured.phi={PHI[phi]}")
 
     def _silver(self) -> dict[tuple[str, str], Run]:
         """Figure 4, by data and system."""

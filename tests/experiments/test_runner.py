@@ -70,6 +70,18 @@ def test_every_run_has_its_own_name_and_settings_that_exist(scale, workspace):
         assert max(run.seed for run in runs) == 32
 
 
+def test_the_network_is_varied_under_greedy_search_and_phi_at_a_beam_of_8():
+    def beams(runs):
+        configs = (configure(r.preset, dict(s.split("=") for s in r.settings)) for r in runs)
+        return {config.structured.beam_size for config in configs}
+
+    grid = Grid(SCALES["reduced"])
+    restarts = [run for runs in (*grid.depth.values(), *grid.width.values()) for run in runs]
+    others = *grid.embeddings.values(), *grid.optimiser.values(), grid.compact
+    assert beams([*restarts, *others]) == {1}
+    assert beams(grid.phi.values()) == {8}
+
+
 def test_the_runner_at_a_tiny_size(workspace):
     def reproduce(*options):
         folders = (f"--{name}={path}" for name, path in workspace._asdict().items())
