@@ -74,12 +74,11 @@ class Grid:
             for data, name, silver in ((TRI, "tri", self.tri), (UP, "up", self.up))
         }
         # The cheapest of the runs that share its tagger.
+        shorter = scale.linear_with_silver
         self.linear_tri = run(
-            "zhang_nivre-tri-beam1", *scale.long_epochs, "structured.beam_size=1", silver=self.tri
+            "zhang_nivre-tri-beam1", *shorter, "structured.beam_size=1", silver=self.tri
         )
-        linear = run(
-            "zhang_nivre-tri", *scale.long_epochs, silver=self.tri, tagger_from=self.linear_tri
-        )
+        linear = run("zhang_nivre-tri", *shorter, silver=self.tri, tagger_from=self.linear_tri)
         return {
             **{(GOLD, preset): each for preset, each in runs.items()},
             ("vectors", "weiss"): self.with_vectors,
@@ -88,10 +87,9 @@ class Grid:
 
     def _union(self) -> dict[tuple[str, str], Run]:
         """Tables 2 and 7, by data and system."""
-        own = {"weiss": self.scale.union_network, "zhang_nivre": self.scale.long_epochs}
 
         def run(preset: str, suffix: str = "", **options: Any) -> Run:
-            name, settings = f"union-{preset}{suffix}", own.get(preset, ())
+            name, settings = f"union-{preset}{suffix}", self.scale.union.get(preset + suffix, ())
             return self._run(name, preset, *settings, treebanks=UNION, brief=True, **options)
 
         runs = {"mst": run("mst")}

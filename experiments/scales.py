@@ -1,8 +1,17 @@
 """The sizes at which the paper's experiments can be run. Settings are those of `train --set`."""
 
 import dataclasses
+from collections.abc import Mapping
 
 Settings = tuple[str, ...]
+
+_PAPER_UNION = ("network.hidden_sizes=1024,1024", "structured.beam_size=16")
+
+
+def _halved(**epochs: int) -> Settings:
+    """The union is twice `en_ewt`, so half the epochs of each stage make as many updates."""
+    halves = (f"{stage}.max_epochs={count // 2}" for stage, count in epochs.items())
+    return "tagger.max_epochs=5", "pretraining.decay_every=0.1", *halves
 
 
 @dataclasses.dataclass(frozen=True)
@@ -13,9 +22,10 @@ class Scale:
     # Tables 1, 2 and 7
     network: Settings = ("network.hidden_sizes=2048,2048", "pretraining.max_epochs=30")
     network_with_silver: Settings = ("network.hidden_sizes=1024,256", "pretraining.decay_every=0.5")
-    union_network: Settings = ("network.hidden_sizes=1024,1024", "structured.beam_size=16")
-    # For the other systems, where the union or silver makes an epoch long.
-    long_epochs: Settings = ()
+    linear_with_silver: Settings = ()
+    union: Mapping[str, Settings] = dataclasses.field(
+        default_factory=lambda: {"weiss": _PAPER_UNION, "weiss-tri": _PAPER_UNION}
+    )
     union_presets: tuple[str, ...] = ("mst", "chen_manning", "fast", "accurate", "transformer")
     # Section 5
     ablation: Settings = ("pretraining.max_epochs=30",)
@@ -38,8 +48,15 @@ SCALES = {
     "reduced": Scale(
         network=(),
         network_with_silver=(),
-        union_network=(),
-        long_epochs=("structured.max_epochs=10",),
+        linear_with_silver=("structured.max_epochs=10",),
+        union={
+            "mst": _halved(structured=10),
+            "zhang_nivre": _halved(structured=30),
+            "zhang_nivre-tri": _halved(structured=10),
+            "chen_manning": _halved(pretraining=12),
+            "weiss": _halved(pretraining=16, structured=8),
+            "weiss-tri": _halved(pretraining=14, structured=8),
+        },
         union_presets=("mst", "chen_manning", "fast", "accurate"),
         ablation=(
             "pretraining.batch_size=128",
@@ -69,6 +86,7 @@ SCALES["tiny"] = dataclasses.replace(
             for s in ("dilations=1", "min_updates=40")
         ),
     ),
+    union={},
     hidden_size=32,
     restarts=2,
     hidden_sizes=(16, 32),

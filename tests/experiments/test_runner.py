@@ -82,6 +82,20 @@ def test_the_network_is_varied_under_greedy_search_and_phi_at_a_beam_of_8():
     assert beams(grid.phi.values()) == {8}
 
 
+def test_on_the_union_a_system_has_half_the_epochs_that_it_has_on_one_treebank():
+    def epochs(run):
+        settings = dict(setting.split("=") for setting in run.settings)
+        config = configure(run.preset, settings, has_silver=bool(run.silver))
+        stages = config.tagger, config.structured, *[config.pretraining] * config.is_neural
+        return [stage.max_epochs for stage in stages]
+
+    grid = Grid(SCALES["reduced"])
+    halved = {key: run for key, run in grid.union.items() if key[1] not in ("fast", "accurate")}
+    assert len(halved) == 6
+    for key, run in halved.items():
+        assert [2 * count for count in epochs(run)] == epochs(grid.main[key])
+
+
 def test_the_runner_at_a_tiny_size(workspace):
     def reproduce(*options):
         folders = (f"--{name}={path}" for name, path in workspace._asdict().items())
