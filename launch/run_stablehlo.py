@@ -96,10 +96,20 @@ class Exported:
         }
 
 
+def main(arguments: list[str]) -> None:
+    if len(arguments) != 1:
+        sys.exit(__doc__)
+    if not Path(arguments[0], "export.json").is_file():
+        sys.exit(f"{arguments[0]}: has no export.json, which `arcbeam export` writes")
+    model = Exported(Path(arguments[0]))
+    rows, limit = model.names["rows"], model.names["row_words"]
+    lines = ((number, line.split()) for number, line in enumerate(sys.stdin, 1) if line.strip())
+    while batch := dict(itertools.islice(lines, rows)):
+        for number, forms in batch.items():
+            if len(forms) > limit:
+                sys.exit(f"<stdin>:{number}: more words than the export's --row_words={limit}")
+        print(*map(json.dumps, model.parse(list(batch.values()))), sep="\n")
+
+
 if __name__ == "__main__":
-    model = Exported(Path(sys.argv[1]))
-    lines = (line.split() for line in sys.stdin if line.strip())
-    while batch := list(itertools.islice(lines, model.names["rows"])):
-        if max(map(len, batch)) > model.names["row_words"]:
-            sys.exit("a sentence is longer than the export's --row_words")
-        print(*map(json.dumps, model.parse(batch)), sep="\n")
+    main(sys.argv[1:])

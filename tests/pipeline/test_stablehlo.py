@@ -49,3 +49,18 @@ def test_a_process_without_arcbeam_gets_the_transitions_of_parse(arcbeam, traine
     search = jax.export.deserialize(bytearray((tmp_path / "out" / "search.jaxexport").read_bytes()))
     assert search.platforms == ("cpu", "cuda", "tpu") and "callback" not in search.mlir_module()
     assert "holds an export already" in arcbeam(*command).err
+
+
+@pytest.mark.parametrize(
+    ("folder", "error"),
+    [("missing", "missing: has no export.json"), (".", "<stdin>:3: more words")],
+)
+def test_the_script_names_a_missing_export_and_a_long_line(tmp_path, folder, error):
+    names = {"rows": 4, "row_words": 2, "features": [], "words": [], "vectors": []}
+    (tmp_path / "export.json").write_text(json.dumps(names))
+    result = subprocess.run(
+        [sys.executable, "-c", WITHOUT_ARCBEAM, folder],
+        **{"input": "Hi\n\none two three\n", "capture_output": True, "text": True, "cwd": tmp_path},
+    )
+    assert result.returncode == 1
+    assert result.stderr.startswith(error)
