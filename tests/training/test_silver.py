@@ -48,7 +48,8 @@ def read_silver(path, **settings):
 
 def test_the_documented_commands_go_from_a_treebank_and_text_to_a_model(arcbeam, trained, tmp_path):
     page = (REPOSITORY / "docs" / "unlabeled.md").read_text(encoding="utf-8")
-    commands = re.search(r"(?s)```sh\n(.*?)```", page)[1].replace("\\\n", "").splitlines()
+    install, *commands = re.search(r"(?s)```sh\n(.*?)```", page)[1].replace("\\\n", "").splitlines()
+    assert install == "pip install '.[embed]'"
     for split in ("train", "dev"):
         shutil.copy(SAMPLE, tmp_path / f"{split}.conllu")
     lines = [sentence.text for sentence in GOLD]
