@@ -73,8 +73,8 @@ class Grid:
             data: run(f"weiss-{name}", *scale.network_with_silver, vectors=VECTORS, silver=silver)
             for data, name, silver in ((TRI, "tri", self.tri), (UP, "up", self.up))
         }
-        # The cheapest of the runs that share its tagger.
         shorter = scale.linear_with_silver
+        # The cheapest of the runs that share its tagger.
         self.linear_tri = run(
             "zhang_nivre-tri-beam1", *shorter, "structured.beam_size=1", silver=self.tri
         )

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from experiments import common
 from parser.corpus.source import Source
+from parser.models.config import Config
+from parser.training.presets import configure
 
 MAIN_TREEBANK = "en_ewt"
 
@@ -104,6 +106,11 @@ class Run(Step):
 
     def variant(self, name: str, *settings: str, **changes: object) -> "Run":
         return dataclasses.replace(self, name=name, settings=self.settings + settings, **changes)
+
+    def config(self) -> Config:
+        """Before an encoder's settings are fitted to the size of the treebank."""
+        settings = dict(setting.split("=") for setting in self.settings)
+        return configure(self.preset, settings, has_silver=bool(self.silver))
 
     def needs(self) -> Sequence[Step | None]:
         return self.vectors, self.silver, self.network_from or self.tagger_from

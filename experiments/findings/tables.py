@@ -7,7 +7,6 @@ import numpy as np
 from experiments.findings.measured import DEFAULT, DOMAINS, GREEDY, PERCEPTRON, SOFTMAX, Measured
 from experiments.grid import GOLD, PHI, TRI, UP
 from experiments.steps import Run
-from parser.training.presets import configure
 
 Rows = list[list[object]]
 METRICS = ("UAS", "LAS")
@@ -33,8 +32,7 @@ def markdown(rows: Rows) -> str:
 def _systems(measured: Measured, runs: Mapping[tuple[str, str], Run]) -> Iterator[tuple]:
     """The cells that name a system, its run and its decoder. `weiss` has two."""
     for (data, preset), run in runs.items():
-        settings = dict(setting.split("=") for setting in run.settings)
-        beam = configure(preset, settings).structured.beam_size
+        beam = run.config().structured.beam_size
         if preset == "weiss":
             yield [data, "`weiss`, greedy", 1], run, GREEDY
             yield [data, "`weiss`, perceptron", beam], run, PERCEPTRON

@@ -11,7 +11,6 @@ from experiments import runner
 from experiments.grid import Grid
 from experiments.scales import SCALES
 from experiments.steps import Step, Text, Workspace
-from parser.training.presets import configure
 from tests.helpers import REPOSITORY, SAMPLE
 
 
@@ -64,7 +63,7 @@ def test_every_run_has_its_own_name_and_settings_that_exist(scale, workspace):
     steps = runner.plan(Grid(SCALES[scale]).steps(), workspace)
     assert len({step.name for step in steps}) == len(steps)
     runs = [step for step in steps if hasattr(step, "preset")]
-    configs = [configure(r.preset, dict(s.split("=") for s in r.settings)) for r in runs]
+    configs = [run.config() for run in runs]
     if scale == "paper":
         assert max(config.network.hidden_sizes for config in configs) == (2048, 2048)
         assert max(run.seed for run in runs) == 32
@@ -72,8 +71,7 @@ def test_every_run_has_its_own_name_and_settings_that_exist(scale, workspace):
 
 def test_the_network_is_varied_under_greedy_search_and_phi_at_a_beam_of_8():
     def beams(runs):
-        configs = (configure(r.preset, dict(s.split("=") for s in r.settings)) for r in runs)
-        return {config.structured.beam_size for config in configs}
+        return {run.config().structured.beam_size for run in runs}
 
     grid = Grid(SCALES["reduced"])
     restarts = [run for runs in (*grid.depth.values(), *grid.width.values()) for run in runs]
@@ -84,8 +82,7 @@ def test_the_network_is_varied_under_greedy_search_and_phi_at_a_beam_of_8():
 
 def test_on_the_union_a_system_has_half_the_epochs_that_it_has_on_one_treebank():
     def epochs(run):
-        settings = dict(setting.split("=") for setting in run.settings)
-        config = configure(run.preset, settings, has_silver=bool(run.silver))
+        config = run.config()
         stages = config.tagger, config.structured, *[config.pretraining] * config.is_neural
         return [stage.max_epochs for stage in stages]
 
