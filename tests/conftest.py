@@ -17,11 +17,12 @@ hypothesis.settings.load_profile("seeded")
 
 
 # Most of the suite's time is compilation, and the tests' models are too small to repay optimising.
-# XLA aborts on a flag that it does not know, so the second is kept to the versions that have it.
-QUICK_COMPILATION = ["--xla_backend_optimization_level=1"]
+# XLA aborts on a flag that it does not know, so the later ones are kept to versions that have them.
+QUICK_COMPILATION = ["--xla_backend_optimization_level=0"]
 if importlib.metadata.version("jaxlib").startswith("0.10."):
     QUICK_COMPILATION += ["--xla_cpu_use_fusion_emitters=false"]
     QUICK_COMPILATION += ["--xla_llvm_disable_expensive_passes=true"]
+    QUICK_COMPILATION += ["--xla_cpu_parallel_codegen_split_count=1"]
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ.setdefault("XLA_FLAGS", " ".join(QUICK_COMPILATION))
 

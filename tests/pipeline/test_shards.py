@@ -55,7 +55,10 @@ def described(processes):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="finds Ray's workers by their titles")
-def test_ray_loses_and_repeats_nothing_when_a_worker_is_killed(arcbeam, tmp_path, tiny, inputs):
+def test_ray_loses_and_repeats_nothing_when_a_worker_is_killed(
+    arcbeam, tmp_path, tiny, inputs, monkeypatch
+):
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # or the other tests starve its workers
     command = "parse", f"--model={tiny}", *inputs * 30
     on_ray = "--output_dir=out", "--shard_words=300", "--ray=local", "--workers=2"
     wanted = arcbeam(*command).out
