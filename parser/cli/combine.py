@@ -8,7 +8,7 @@ from absl import flags
 
 import parser
 from parser.cli import common
-from parser.corpus.writers import open_output
+from parser.corpus.files import open_output
 
 
 def define_flags(values: flags.FlagValues) -> None:

@@ -10,8 +10,8 @@ from absl import flags
 
 from parser.cli import common, devices
 from parser.corpus.batching import PORTION_WORDS
+from parser.corpus.files import open_output
 from parser.corpus.source import STDIN, Source
-from parser.corpus.writers import open_output
 
 OPTIONS = (
     *("input_format", "beam_size", "beam_margin", "decoder", "keep_tags", "until"),

@@ -16,9 +16,9 @@ from parser.cli import common
 from parser.corpus import drawing, drawing_svg, drawing_text, readers, trees
 from parser.corpus.conll import read_conll
 from parser.corpus.errors import BadSentences, InputError
+from parser.corpus.files import open_output
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import STDIN, Source
-from parser.corpus.writers import open_output
 
 BY_SUFFIX = {".svg": "svg", ".html": "html", ".htm": "html"}
 

@@ -15,7 +15,7 @@ from typing import IO
 import platformdirs
 
 from parser.corpus.errors import ArcbeamError
-from parser.corpus.writers import make_folder
+from parser.corpus.files import make_folder
 
 RELEASE = "2.17"
 BASE_URL = "https://github.com/UniversalDependencies"

@@ -7,7 +7,7 @@ from pathlib import Path
 import filelock
 
 from parser.corpus.errors import ArcbeamError
-from parser.corpus.writers import make_folder
+from parser.corpus.files import make_folder
 
 LOCK_FILE = ".lock"
 

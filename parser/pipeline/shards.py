@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from parser.corpus.errors import ArcbeamError, plural
+from parser.corpus.files import open_output
 from parser.corpus.source import PathLike, Source
-from parser.corpus.writers import open_output
 from parser.pipeline import locking, storage
 
 logger = logging.getLogger(__name__)

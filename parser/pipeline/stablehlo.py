@@ -10,10 +10,10 @@ import numpy as np
 from parser.corpus import limits
 from parser.corpus.batching import PADDING
 from parser.corpus.errors import ArcbeamError, import_extra
+from parser.corpus.files import make_folder, replace_when_complete
 from parser.corpus.source import PathLike
 from parser.corpus.tagset import TAG_COLUMNS
 from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN
-from parser.corpus.writers import make_folder, replace_when_complete
 from parser.models.labeler import NO_TAG
 from parser.models.tokens import vector_batch
 from parser.pipeline import storage

@@ -11,8 +11,8 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 
 import parser
 from parser.corpus.errors import ArcbeamError, import_extra
+from parser.corpus.files import make_folder, replace_when_complete
 from parser.corpus.source import PathLike
-from parser.corpus.writers import make_folder, replace_when_complete
 from parser.devices import mesh
 from parser.pipeline.components import Components
 

@@ -13,7 +13,7 @@ import jax
 import numpy as np
 
 from parser.corpus.errors import ArcbeamError
-from parser.corpus.writers import replace_when_complete
+from parser.corpus.files import replace_when_complete
 from parser.devices import hosts, mesh
 
 PROGRESS_FILE = "progress.json"

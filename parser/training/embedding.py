@@ -11,11 +11,11 @@ from typing import IO, Any
 from parser.corpus import readers
 from parser.corpus.conll import read_conll
 from parser.corpus.errors import ArcbeamError, BadSentences, import_extra, plural
+from parser.corpus.files import open_output
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike, Source, as_paths
 from parser.corpus.vector_files import write_vectors
 from parser.corpus.vocabulary import Memo, vector_key
-from parser.corpus.writers import open_output
 
 logger = logging.getLogger(__name__)
 

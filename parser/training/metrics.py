@@ -10,7 +10,7 @@ from tensorboardX.proto.summary_pb2 import Summary
 from tensorboardX.record_writer import RecordWriter
 
 from parser.corpus.errors import ArcbeamError
-from parser.corpus.writers import make_folder, replace_when_complete
+from parser.corpus.files import make_folder, replace_when_complete
 from parser.training.checkpoints import Progress
 
 METRICS_FILE, TENSORBOARD = "metrics.jsonl", "tensorboard"

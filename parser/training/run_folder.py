@@ -10,8 +10,8 @@ import numpy as np
 import safetensors.numpy
 
 from parser.corpus.errors import ArcbeamError
+from parser.corpus.files import make_folder, replace_when_complete
 from parser.corpus.source import PathLike
-from parser.corpus.writers import make_folder, replace_when_complete
 from parser.models.word_vectors import TABLE
 from parser.pipeline import storage
 from parser.pipeline.components import Components

@@ -9,10 +9,10 @@ from typing import Any
 
 from parser.corpus.batching import SHARD_WORDS
 from parser.corpus.errors import ArcbeamError, BadSentences, plural
+from parser.corpus.files import open_output
 from parser.corpus.readers import aligned, read_trees
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import READ_ERRORS, PathLike, Source, as_paths
-from parser.corpus.writers import open_output
 from parser.evaluation.scores import evaluate
 from parser.pipeline import shards, storage
 from parser.pipeline.cluster import choose_executor
