@@ -13,8 +13,12 @@ ACCELERATOR_SCALE = 8
 PRECISIONS = {"auto": None, "float32": "highest", "bfloat16": "BF16_BF16_F32"}
 
 
+def is_accelerator() -> bool:
+    return jax.default_backend() != "cpu"
+
+
 def batch_scale() -> int:
-    return 1 if jax.default_backend() == "cpu" else ACCELERATOR_SCALE
+    return ACCELERATOR_SCALE if is_accelerator() else 1
 
 
 def matmul_precision(name: str) -> contextlib.AbstractContextManager:

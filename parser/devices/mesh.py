@@ -15,6 +15,7 @@ import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 from parser.devices import threads
+from parser.devices.backend import batch_scale
 from parser.devices.programs import Programs
 
 AXIS = "data"
@@ -22,6 +23,11 @@ AXIS = "data"
 
 def size() -> int:
     return jax.device_count()
+
+
+def window_scale() -> int:
+    """How many times more input than one CPU's it takes to give every device full batches."""
+    return size() * batch_scale()
 
 
 @functools.cache

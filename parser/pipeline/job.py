@@ -133,6 +133,8 @@ class Job:
         self, sentences: Iterable[Sentence], window_words: int, first_id: int = 1
     ) -> Iterator[Sentence]:
         size = min(window_words, self.decoding.max_window_words)
+        if size > 1:
+            size *= mesh.window_scale()
         admitted = identify(filter(self._fits, sentences), first_id)
         windows = self._overlapped(batching.windows(admitted, size), size)
         while True:

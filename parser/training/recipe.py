@@ -103,7 +103,15 @@ def train(
         "data_sha256": data.fingerprint(),
         **origin,
     }
-    config = configure(preset, settings, max_epochs, info["train_words"], bool(silver_sources))
+    info["for_accelerator"] = run_folder.is_for_accelerator(folder, overwrite)
+    config = configure(
+        preset,
+        settings,
+        max_epochs,
+        num_words=info["train_words"],
+        has_silver=bool(silver_sources),
+        for_accelerator=info["for_accelerator"],
+    )
     trees = gold_trees(config, data.train)
     table, extra = base.vectors if base else VectorTable(), None
     pretrained, inherited = None, base.parser_weights() if base else None

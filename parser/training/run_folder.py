@@ -12,6 +12,7 @@ import safetensors.numpy
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.files import make_folder, replace_when_complete
 from parser.corpus.source import PathLike
+from parser.devices import backend
 from parser.models.word_vectors import TABLE
 from parser.pipeline import storage
 from parser.pipeline.components import Components
@@ -27,6 +28,14 @@ LEARNED_PARTS = {
     perceptron.STAGE: ("structured",),
     global_training.STAGE: ("encoder", "network", "structured"),
 }
+
+
+def is_for_accelerator(folder: Path, overwrite: bool) -> bool:
+    """Whether a run's batches are sized for an accelerator. It keeps them wherever it resumes."""
+    for path in (folder / storage.CHECKPOINTS / RUN_FILE, folder / storage.MODEL_FILE):
+        if path.exists() and not overwrite:
+            return bool(storage.read_document(path).get("info", {}).get("for_accelerator"))
+    return backend.is_accelerator()
 
 
 def claim(folder: Path, settings: dict[str, Any], info: dict[str, Any], overwrite: bool) -> bool:
