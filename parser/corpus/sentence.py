@@ -1,7 +1,7 @@
 """A sentence, held as the columns of CoNLL-U."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -159,6 +159,29 @@ class Sentence:
         pieces = (token.form + " " * has_space_after(token.misc) for token in self.tokens())
         return "".join(pieces).rstrip(" ")
 
+    def drop_comments(self, *keys: str) -> None:
+        self.comments = [c for c in self.comments if c[1:].partition("=")[0].strip() not in keys]
+
+    def set_tree(
+        self, heads: Sequence[int], deprels: Sequence[str], *, keep_deps_if_same: bool = False
+    ) -> None:
+        """Replaces the tree, and drops all that described the old one.
+
+        That is its confidences, rank and score, and the enhanced graph: DEPS and the empty nodes.
+        With `keep_deps_if_same`, the graph stays if no head and no label changes.
+        """
+        old, self.heads, self.deprels = (self.heads, self.deprels), list(heads), list(deprels)
+        self.drop_comments(RANK, SCORE)
+        if CONFIDENCE in "".join(self.misc):
+            self.misc = list(map(_without_confidence, self.misc))
+        if keep_deps_if_same and old == (self.heads, self.deprels):
+            return
+        self.empty_nodes = []
+        if self.deps.count(EMPTY) < len(self):
+            # In CoNLL-X, these two columns are the head and the label in a projective tree.
+            self.misc = [EMPTY if d.isdecimal() else m for d, m in zip(self.deps, self.misc)]
+            self.deps = [EMPTY] * len(self)
+
     def copy(self) -> "Sentence":
         values = (getattr(self, column.name) for column in dataclasses.fields(self))
         return Sentence(*(value[:] if isinstance(value, list) else value for value in values))  # type: ignore[arg-type]
@@ -171,6 +194,11 @@ class Sentence:
             line += sum(token.first <= word for token in self.multiword_tokens)
             line += sum(node.after < word for node in self.empty_nodes)
         return InputError(self.source, line, cause)
+
+
+def _without_confidence(misc: str) -> str:
+    stale = f"{CONFIDENCE}=", f"{HEAD_CONFIDENCE}="
+    return "|".join(part for part in misc.split("|") if not part.startswith(stale)) or EMPTY
 
 
 def has_space_after(misc: str) -> bool:

@@ -75,7 +75,7 @@ class Decoding:
         tokens = parser.encode(column(sentences, "forms"), analysis)
         if not (self.kbest or self.confidence):
             for sentence, tree in zip(sentences, parser.parse(tokens, lengths, self.search, given)):
-                sentence.heads, sentence.deprels = tree  # type: ignore[assignment]
+                sentence.set_tree(*tree, keep_deps_if_same=given is not None)
                 yield sentence
             return
         assert isinstance(parser, TransitionParser)
@@ -88,8 +88,10 @@ class Decoding:
             confidences = self._confidences(parser, tokens, lengths, beams, given)
         for sentence, beam in zip(sentences, beams):
             for rank, (tree, score) in enumerate(beam[: self.kbest or 1], 1):
-                parsed = _ranked_copy(sentence, rank, score) if self.kbest else sentence
-                parsed.heads, parsed.deprels = tree  # type: ignore[assignment]
+                parsed = sentence.copy() if self.kbest else sentence
+                parsed.set_tree(*tree, keep_deps_if_same=given is not None)
+                if self.kbest:
+                    _mark_rank(parsed, rank, score)
                 if self.confidence and rank == 1:
                     parsed.misc = list(map(_with_confidence, parsed.misc, next(confidences)))
                 yield parsed
@@ -134,21 +136,16 @@ def _led_by(tree: Tree, beam: list[Ranked]) -> list[Ranked]:
     return [Ranked(tree, beam[0].score), *(rival for rival in beam if rival.tree != tree)]
 
 
-def _ranked_copy(sentence: Sentence, rank: int, score: float) -> Sentence:
+def _mark_rank(sentence: Sentence, rank: int, score: float) -> None:
     """A later tree gets an id of its own, and opens no paragraph or document."""
-    copy = sentence.copy()
-    dropped = {RANK, SCORE}
     if rank > 1:
-        dropped |= {"sent_id", "newdoc", "newdoc id", "newpar", "newpar id"}
-    copy.comments = [c for c in copy.comments if c[1:].partition("=")[0].strip() not in dropped]
-    if rank > 1:
-        copy.comments.insert(0, f"# sent_id = {sentence.comment('sent_id')}-rank{rank}")
-    copy.comments += [f"# {RANK} = {rank}", f"# {SCORE} = {score:.4f}"]
-    return copy
+        own_id = f"# sent_id = {sentence.comment('sent_id')}-rank{rank}"
+        sentence.drop_comments("sent_id", "newdoc", "newdoc id", "newpar", "newpar id")
+        sentence.comments.insert(0, own_id)
+    sentence.comments += [f"# {RANK} = {rank}", f"# {SCORE} = {score:.4f}"]
 
 
 def _with_confidence(misc: str, probabilities: Sequence[float]) -> str:
     head, label = probabilities
-    old = (f"{CONFIDENCE}=", f"{HEAD_CONFIDENCE}=")
-    kept = [] if misc == EMPTY else [part for part in misc.split("|") if not part.startswith(old)]
-    return "|".join([f"{CONFIDENCE}={head * label:.3f}", f"{HEAD_CONFIDENCE}={head:.3f}", *kept])
+    added = f"{CONFIDENCE}={head * label:.3f}|{HEAD_CONFIDENCE}={head:.3f}"
+    return added if misc == EMPTY else f"{added}|{misc}"

@@ -33,7 +33,7 @@ def test_every_decoder_gives_valid_and_mostly_right_trees(arcbeam, tmp_path, fla
 def test_what_no_model_predicts_passes_through(arcbeam, tmp_path):
     (before,) = sentences_in(RICH)
     (after,) = sentences_in(arcbeam("parse", write(tmp_path / "in", RICH)).out)
-    for name in ("forms", "deps", "misc", "multiword_tokens", "empty_nodes"):
+    for name in ("forms", "misc", "multiword_tokens"):
         assert getattr(after, name) == getattr(before, name)
     assert after.comments == [*before.comments, "# sent_id = 1"]
 
