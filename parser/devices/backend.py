@@ -10,6 +10,7 @@ from parser.corpus.errors import ArcbeamError
 # A CPU is fastest while a batch fits its caches. An accelerator pays for each step of a search,
 # almost whatever the number of rows.
 ACCELERATOR_SCALE = 8
+ACCELERATOR_UNROLL = 8
 PRECISIONS = {"auto": None, "float32": "highest", "bfloat16": "BF16_BF16_F32"}
 
 
@@ -19,6 +20,11 @@ def is_accelerator() -> bool:
 
 def batch_scale() -> int:
     return ACCELERATOR_SCALE if is_accelerator() else 1
+
+
+def scan_unroll() -> int:
+    """Steps in one turn of a scan over words. An accelerator launches each turn separately."""
+    return ACCELERATOR_UNROLL if is_accelerator() else 1
 
 
 def matmul_precision(name: str) -> contextlib.AbstractContextManager:

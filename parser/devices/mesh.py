@@ -15,7 +15,7 @@ import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
 from parser.devices import threads
-from parser.devices.backend import batch_scale
+from parser.devices.backend import batch_scale, is_accelerator
 from parser.devices.programs import Programs
 
 AXIS = "data"
@@ -28,6 +28,10 @@ def size() -> int:
 def window_scale() -> int:
     """How many times more input than one CPU's it takes to give every device full batches."""
     return size() * batch_scale()
+
+
+def is_one_accelerator() -> bool:
+    return size() == 1 and is_accelerator()
 
 
 @functools.cache
@@ -86,12 +90,16 @@ class Spread:
         """The results, on the host."""
         if size() > 1:
             return self._on_several(weights, list(batches), static)
+        if is_accelerator():
+            return jax.device_get(self.launch(weights, batches, *static))
         calls = (self.programs.bind(weights, batch, static) for batch in batches)
-        if jax.default_backend() != "cpu":
-            return jax.device_get([call() for call in calls])  # none waits for the one before
         first = list(itertools.islice(calls, 2))
         num_threads = threads.count() if len(first) > 1 else 1
         return list(threads.ordered_map(_finish, itertools.chain(first, calls), num_threads))
+
+    def launch(self, weights: Any, batches: Iterable[Any], *static: Any) -> list[Any]:
+        """The results, left on the only device. No batch waits for the one before it."""
+        return [self.programs.bind(weights, batch, static)() for batch in batches]
 
     def _on_several(self, weights: Any, batches: list[Any], static: tuple) -> list[Any]:
         by_shape = defaultdict(list)

@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from parser.devices.backend import is_accelerator, scan_unroll
 from parser.models.products import factor, matmul
 
 # In the order write, forget, read, candidate. The forget gate has a built-in bias of 1.
@@ -39,14 +40,26 @@ class BiLSTM(nn.Module):
         continues = (segments[1:] == segments[:-1])[..., None].astype(inputs.dtype)
         edge = jnp.zeros((1, *continues.shape[1:]), inputs.dtype)
         biases = GATE_BIASES.repeat(self.size)
-        outputs = []
+        directions = []
         for name, parts in {"forward": [edge, continues], "backward": [continues, edge]}.items():
             on_inputs, bias = _InputWeights(name=f"{name}_inputs")(inputs.shape[-1], len(biases))
             shape = (self.size, len(biases))
             on_state = self.param(f"{name}_kernel", nn.initializers.lecun_normal(), shape)
-            weights = on_inputs, on_state, bias + biases
-            outputs.append(recur(name == "backward", *weights, inputs, jnp.concatenate(parts)))
-        return jnp.concatenate(outputs, axis=-1)
+            directions.append((on_inputs, on_state, bias + biases, inputs, jnp.concatenate(parts)))
+        run = _in_one_loop if is_accelerator() else _in_turn
+        return jnp.concatenate(run(*directions), axis=-1)
+
+
+def _in_turn(forward: tuple, backward: tuple) -> list[Array]:
+    return [recur(False, *forward), recur(True, *backward)]
+
+
+def _in_one_loop(forward: tuple, backward: tuple) -> list[Array]:
+    """An accelerator pays for each step of a loop, and hardly for its width."""
+    *weights, inputs, keep = backward
+    stacked = map(jnp.stack, zip(forward, (*weights, inputs[::-1], keep[::-1])))
+    outputs = jax.vmap(functools.partial(recur, False))(*stacked)
+    return [outputs[0], outputs[1, ::-1]]
 
 
 def cell(squashed: Array, memory: Array) -> tuple[Array, Array]:
@@ -82,7 +95,7 @@ def _forward(
     reverse: bool, on_inputs: Array, on_state: Array, bias: Array, inputs: Array, keep: Array
 ) -> tuple[Array, tuple]:
     # Multiplied ahead of the loop, the inputs of many rows would overflow a CPU's caches.
-    is_ahead = inputs.shape[1] <= FEW_ROWS or jax.default_backend() != "cpu"
+    is_ahead = inputs.shape[1] <= FEW_ROWS or is_accelerator()
     kernel = factor(on_state if is_ahead else jnp.concatenate([on_inputs, on_state]))
     vectors = matmul(inputs, on_inputs) if is_ahead else inputs
 
@@ -99,7 +112,7 @@ def _forward(
 
     zeros = jnp.zeros((inputs.shape[1], len(bias) // 4), inputs.dtype)
     _, (outputs, squashed, memories) = jax.lax.scan(
-        step, (zeros, zeros), (vectors, keep), reverse=reverse
+        step, (zeros, zeros), (vectors, keep), reverse=reverse, unroll=scan_unroll()
     )
     return outputs, (on_inputs, on_state, inputs, keep, outputs, squashed, memories)
 
@@ -117,7 +130,7 @@ def _backward(reverse: bool, saved: tuple, d_outputs: Array) -> tuple[Array, ...
 
     zeros = jnp.zeros_like(outputs[0])
     words = d_outputs, squashed, memories, keep
-    _, d_gates = jax.lax.scan(step, (zeros, zeros), words, reverse=not reverse)
+    _, d_gates = jax.lax.scan(step, (zeros, zeros), words, reverse=not reverse, unroll=scan_unroll())
     previous = keep * jnp.roll(outputs, -1 if reverse else 1, axis=0)
     *seen, d_rows = (jax.lax.collapse(array, 0, 2) for array in (inputs, previous, d_gates))
     d_kernels = (matmul(part.T, d_rows) for part in seen)

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int, Num
 
+from parser.devices.backend import is_accelerator
 from parser.models.config import NetworkConfig
 from parser.models.dropout import dropout
 from parser.models.products import Dense, matmul
@@ -177,7 +178,7 @@ def precompute(
 
 def _first_products(vectors: Array, kernel: Array, count: Scalar | None) -> Array:
     """`vectors @ kernel`, of which only `count` rows are needed."""
-    if count is None:
+    if count is None or is_accelerator():
         return matmul(vectors, kernel)
     chunk_size = types_per_chunk()
 

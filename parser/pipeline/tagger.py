@@ -14,7 +14,8 @@ from parser.corpus.tagset import TAG_COLUMNS, Tagset
 from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN
 from parser.corpus.word_pieces import MAX_PIECES, WordPieces
 from parser.devices.backend import batch_scale
-from parser.devices.mesh import Spread
+from parser.devices.mesh import Spread, is_one_accelerator
+from parser.devices.rows import DeviceRows
 from parser.models.config import Config, LabelerConfig
 from parser.models.encoder import ContextualEncoder, EncoderNetwork, EncoderTargets
 from parser.models.labeler import NO_TAG, ConvolutionalEncoder, TagColumn, TaggerNetwork
@@ -31,7 +32,7 @@ class Analysis(NamedTuple):
 
     tags: np.ndarray
     lemma_rules: np.ndarray | None = None
-    vectors: np.ndarray | None = None
+    vectors: Any = None  # an array, or on an accelerator `DeviceRows`
 
 
 class Pretrained(NamedTuple):
@@ -107,15 +108,27 @@ class _Tagging(abc.ABC):
             )
             for words, segments in batches
         )
-        results = self._predict(self.vectors.attach(self.weights), inputs)
+        run = self._predict.launch if is_one_accelerator() else self._predict
+        classes, vectors = zip(*run(self.vectors.attach(self.weights), inputs))
+        if vectors[0] is None:
+            return _on_host(classes, batches, len(features)), None
+        # Copying the vectors to the host and back would take longer than the search.
+        gather = _on_device if is_one_accelerator() else _on_host
+        return _on_host(classes, batches, len(features)), gather(vectors, batches, len(features))
 
-        def gather(*parts: Any) -> np.ndarray:
-            whole = np.empty((len(features) + 1, parts[0].shape[-1]), parts[0].dtype)
-            for (words, _), part in zip(batches, parts):
-                whole[words] = part  # PADDING lands in the spare last row
-            return whole[:-1]
 
-        return jax.tree.map(gather, *results)
+def _on_host(parts: Sequence[Any], batches: list[packing.Packed], num_words: int) -> np.ndarray:
+    whole = np.empty((num_words + 1, parts[0].shape[-1]), parts[0].dtype)
+    for (words, _), part in zip(batches, jax.device_get(parts)):
+        whole[words] = part  # PADDING lands in the spare last row
+    return whole[:-1]
+
+
+def _on_device(parts: Sequence[Any], batches: list[packing.Packed], num_words: int) -> DeviceRows:
+    whole = DeviceRows(num_words, parts[0].shape[-1], parts[0].dtype)
+    for (words, _), part in zip(batches, parts):
+        whole.put(words, part)
+    return whole
 
 
 class Tagger(_Tagging):

@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from parser.devices.backend import is_accelerator
 from parser.search.selection import best_candidates, map_chosen
 from parser.transitions.system import (
     Inventory,
@@ -90,8 +91,8 @@ def beam_search(
     of Collins and Roark (2004). The trellis of a `part` holds only its rows, but its links are
     those of the whole batch's.
 
-    A hypothesis more than `margin` behind the best is dropped, and its place costs no scoring.
-    Where the best one `is_settled`, it alone goes on.
+    A hypothesis more than `margin` behind the best is dropped, and on a CPU its place costs no
+    scoring. Where the best one `is_settled`, it alone goes on.
     """
     batch_size, num_actions = part.num_rows if part else len(lengths), len(inventory)
     per_step, links_per_step = batch_size * beam_size, len(lengths) * beam_size
@@ -119,7 +120,8 @@ def beam_search(
         return jnp.where(score > -jnp.inf, score + scores, -jnp.inf)
 
     def expand_all(lookup: Lookup, loop: _Loop) -> Float[Array, "batch beam actions"]:
-        if margin is None or per_step <= MIN_CHUNK:
+        # An accelerator scores every place faster than it loops over chunks of the living ones.
+        if margin is None or per_step <= MIN_CHUNK or is_accelerator():
             return _over_beams(expand, lookup)(rows, loop.beam, loop.scores)
 
         def expand_at(chosen: Array) -> Array:

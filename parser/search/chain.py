@@ -1,16 +1,23 @@
 """A linear-chain CRF over a row of packed sentences: Viterbi, and the log-likelihood."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
+
+from parser.devices.backend import scan_unroll
 
 
 class Chain(NamedTuple):
     emissions: Float[Array, "words tags"]
     transitions: Float[Array, "tags tags"]  # [previous, next]
     starts: Bool[Array, " words"]  # no transition leads into the first word of a sentence
+
+
+def _scan(step: Callable[..., Any], start: Array, words: tuple, reverse: bool = False) -> Any:
+    return jax.lax.scan(step, start, words, reverse=reverse, unroll=scan_unroll())
 
 
 def viterbi(chain: Chain) -> Int[Array, " words"]:
@@ -29,8 +36,8 @@ def viterbi(chain: Chain) -> Int[Array, " words"]:
         return jnp.where(is_start, 0.0, chain.transitions.T[tag]), tag
 
     nothing = jnp.zeros_like(chain.emissions[0])
-    _, best = jax.lax.scan(forward, nothing, (chain.emissions, chain.starts))
-    return jax.lax.scan(backward, nothing, (best, chain.starts), reverse=True)[1]
+    _, best = _scan(forward, nothing, (chain.emissions, chain.starts))
+    return _scan(backward, nothing, (best, chain.starts), reverse=True)[1]
 
 
 def log_partition(chain: Chain) -> Float[Array, ""]:
@@ -44,7 +51,7 @@ def log_partition(chain: Chain) -> Float[Array, ""]:
         return alpha / alpha.sum(), alpha.sum()
 
     start = jnp.ones_like(chain.emissions[0])
-    _, scales = jax.lax.scan(forward, start, (jnp.exp(chain.emissions - peak), chain.starts))
+    _, scales = _scan(forward, start, (jnp.exp(chain.emissions - peak), chain.starts))
     return jnp.log(scales).sum() + peak.sum()
 
 

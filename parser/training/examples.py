@@ -52,9 +52,7 @@ class EncoderExamples(Examples):
     def noisy_tokens(self, word_dropout: float, rng: np.random.Generator) -> np.ndarray:
         """The vectors of the encoder as it stands, with dropout: without, it knows the answers."""
         features = self.noisy_features(word_dropout, rng)
-        vectors = self.encoder.analyse_features(features, self.lengths, noise=rng).vectors
-        assert vectors is not None
-        return vectors
+        return self.encoder.analyse_features(features, self.lengths, noise=rng).vectors[:]
 
     def encoder_inputs(
         self, features: np.ndarray, words: np.ndarray, segments: np.ndarray

@@ -174,7 +174,7 @@ class Trainer:
                     losses.append(loss)
                 if not losses:
                     return state, epoch
-                total_loss = epoch.total_loss + sum(map(float, losses))
+                total_loss = epoch.total_loss + sum(map(float, jax.device_get(losses)))
                 if not math.isfinite(total_loss):
                     raise _diverged(stage, "the loss")
                 epoch = Epoch(epoch.updates + len(losses), total_loss, time.monotonic() - start)
