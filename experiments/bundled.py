@@ -13,7 +13,7 @@ from absl import app, flags
 from experiments import common, runner
 from experiments.grid import VECTORS
 from experiments.steps import Parse, Run, Silver, Text
-from parser.pipeline import storage
+from parser.pipeline import folders
 
 COMPARE = flags.DEFINE_bool("compare", False, "Only compare the ways to choose silver data.")
 BUNDLED = Path(__file__).parents[1] / "parser" / "pretrained"
@@ -70,7 +70,7 @@ def main(_: list[str]) -> None:
         return runner.build(goals, workspace, runner.WORKERS.value)
     runner.build(STUDENTS, workspace, runner.WORKERS.value)
     for student in STUDENTS:
-        for name in (storage.WEIGHTS_FILE, storage.MODEL_FILE):
+        for name in (folders.WEIGHTS_FILE, folders.MODEL_FILE):
             shutil.copyfile(student.folder(workspace) / name, BUNDLED / student.name / name)
 
 

@@ -62,7 +62,7 @@ def arrange(action, stage, moment):
     if moment == "update":
         before(loop.Trainer, "_train_epoch", on_epoch)
     elif moment == "end":
-        before(storage, "write_document", lambda path, *_: path.name == "model.json" and act())
+        before(storage, "replace_when_complete", lambda path: path.name == "model.json" and act())
     else:
         before(checkpoints, "replace_when_complete", on_write)
 

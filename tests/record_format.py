@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import parser
-from parser.pipeline import storage
+from parser.pipeline import documents, folders
 from tests.checkpoints import write_checkpoint
 from tests.helpers import (
     BASELINE,
@@ -70,7 +70,7 @@ def record(target, scratch):
             shutil.copytree(run / "checkpoints", target / f"{preset}-stopped" / "checkpoints")
         train(preset, run, "", *flags)
         model.mkdir(parents=True)
-        for name in (storage.MODEL_FILE, storage.WEIGHTS_FILE):
+        for name in (folders.MODEL_FILE, folders.WEIGHTS_FILE):
             shutil.copy(run / name, model)
         (model / "parses.conllu").write_text(conllu_of(parses(parser.load(model))), "utf-8")
     shutil.copy(scratch / "words.vec", target)
@@ -80,7 +80,7 @@ def record(target, scratch):
 
 if __name__ == "__main__":
     os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=1")
-    target = RECORDS / str(storage.FORMAT_VERSION)
+    target = RECORDS / str(documents.FORMAT_VERSION)
     if target.exists():
         raise SystemExit(f"{target}: this version is recorded already")
     with tempfile.TemporaryDirectory() as scratch:

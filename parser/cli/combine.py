@@ -8,7 +8,6 @@ from absl import flags
 
 import parser
 from parser.cli import common
-from parser.corpus.files import open_output
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -26,7 +25,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         raise common.UsageError(
             f"--weights takes numbers, not {','.join(values.weights)}"
         ) from None
-    with open_output(values.output and common.expand_home(values.output)) as file:
+    with common.open_parses(values.output, operands) as file:
         sentences = parser.combine(
             operands, weights=weights, encoding=values.encoding, skip_invalid=values.skip_invalid
         )

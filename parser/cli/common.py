@@ -1,7 +1,8 @@
 """Flags and output that several subcommands share."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO, Any
 
@@ -9,15 +10,24 @@ from absl import flags
 
 import parser
 from parser.corpus.batching import SHARD_WORDS
+from parser.corpus.errors import without_controls
+from parser.corpus.files import open_output
 from parser.corpus.sentence import Sentence
+from parser.corpus.source import PathLike
 from parser.corpus.writers import FORMATTERS
 from parser.devices.collector import load_for_good
+from parser.pipeline.folders import DEFAULT_MODEL
 
 INPUT_FORMATS = ["auto", "conllu", "tokens", "text"]
 
 
 class UsageError(Exception):
     """The command line itself is wrong."""
+
+
+def define_model_flag(values: flags.FlagValues) -> None:
+    meaning = "A model folder, or the name of a bundled model."
+    flags.DEFINE_string("model", DEFAULT_MODEL, meaning, values)
 
 
 def define_input_flags(values: flags.FlagValues) -> None:
@@ -80,13 +90,27 @@ def write_sentences(
     sentences: Iterable[Sentence], file: IO[bytes], values: flags.FlagValues, *, typed: bool = False
 ) -> None:
     """With `typed` input each sentence is flushed. Otherwise a terminal shows a word counter."""
-    formatter = FORMATTERS[values.output_format]
+    formatter, write = FORMATTERS[values.output_format], writer(file)
     with progress(" words", file, hidden=values.quiet or typed) as counter:
         for sentence in sentences:
-            file.write(formatter(sentence).encode())
+            write(formatter(sentence).encode())
             counter.update(len(sentence))
             if typed:
                 file.flush()
+
+
+def writer(file: IO[bytes]) -> Callable[[bytes], int]:
+    """A terminal would obey the control characters in a user's text."""
+    if not file.isatty():
+        return file.write
+    return lambda data: file.write(without_controls(data.decode()).encode())
+
+
+def open_parses(
+    output: str | None, paths: list[str], others: Iterable[PathLike] = ()
+) -> AbstractContextManager[IO[bytes]]:
+    """`--output` may replace a file of `paths`, since it gets all of that file's text."""
+    return open_output(output and expand_home(output), others if output else [*paths, *others])
 
 
 def progress(unit: str, output: IO[bytes], *, hidden: bool) -> Any:

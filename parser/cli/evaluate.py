@@ -12,6 +12,7 @@ from absl import flags
 
 import parser
 from parser.cli import common
+from parser.corpus.errors import without_controls
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -34,7 +35,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     if values.json:
         print(json.dumps(report))
     elif report:
-        print("\n\n".join(_tables(report, values.exclude_punct)))
+        print(without_controls("\n\n".join(_tables(report, values.exclude_punct))))
 
 
 def _tables(report: dict[str, Any], exclude_punct: bool) -> Iterator[str]:

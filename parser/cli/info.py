@@ -11,10 +11,11 @@ from absl import flags
 
 import parser
 from parser.cli import common
+from parser.corpus.errors import without_controls
 
 
 def define_flags(values: flags.FlagValues) -> None:
-    flags.DEFINE_string("model", "en", "A model folder, or the name of a bundled model.", values)
+    common.define_model_flag(values)
     flags.DEFINE_bool("json", False, "Print one JSON object, with every setting too.", values)
 
 
@@ -34,7 +35,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         name: f"best epoch {s['best_epoch']} of {len(s['dev_scores'])}, {s['seconds']} s"
         for name, s in model["stages"].items()
     }
-    print(*_lines(report, ""), sep="\n")
+    print(without_controls("\n".join(_lines(report, ""))))
 
 
 def _lines(fields: dict[str, Any], indent: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ from absl import flags
 
 import parser
 from parser.cli.common import UsageError
-from parser.corpus.errors import ArcbeamError
+from parser.corpus.errors import ArcbeamError, without_controls
 
 COMMANDS = {
     "parse": "tokenise, tag, lemmatise and parse text",
@@ -30,6 +30,7 @@ HELP_FLAGS = frozenset({"-h", "--help", "-help"})
 HELP_WIDTH = 80
 FAILURE, BAD_USAGE, KILLED_BY = 1, 2, 128
 SIGPIPE = 13
+ENDING_SIGNALS = ("SIGTERM", "SIGHUP")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -41,7 +42,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.setLevel(logging.INFO)
     logger.propagate = False
     # Unwinding, unlike the default death, removes a half-written output file.
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(KILLED_BY + number))
+    previous = {
+        number: signal.signal(number, lambda number, _: sys.exit(KILLED_BY + number))
+        for number in signal.Signals
+        # `nohup` has a hang-up ignored.
+        if number.name in ENDING_SIGNALS and signal.getsignal(number) != signal.SIG_IGN
+    }
     try:
         _dispatch(name, arguments)
         sys.stdout.flush()
@@ -62,7 +68,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         _abandon_stdout()
         return FAILURE
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, action in previous.items():
+            signal.signal(number, action)
         logger.removeHandler(handler)
         logger.setLevel(logging.NOTSET)
         logger.propagate = True
@@ -110,4 +117,4 @@ def _abandon_stdout() -> None:
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         level = f"arcbeam: {record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        return level + record.getMessage()
+        return level + without_controls(record.getMessage())

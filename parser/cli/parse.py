@@ -10,8 +10,8 @@ from absl import flags
 
 from parser.cli import common, devices
 from parser.corpus.batching import PORTION_WORDS
-from parser.corpus.files import open_output
 from parser.corpus.source import STDIN, Source
+from parser.pipeline import folders
 
 OPTIONS = (
     *("input_format", "beam_size", "beam_margin", "decoder", "keep_tags", "until"),
@@ -21,7 +21,7 @@ OPTIONS = (
 
 
 def define_flags(values: flags.FlagValues) -> None:
-    flags.DEFINE_string("model", "en", "A model folder, or the name of a bundled model.", values)
+    common.define_model_flag(values)
     common.define_text_flags(values)
     beam = "Width of the beam; 1 is greedy. Default: the width that the model was trained with."
     flags.DEFINE_integer("beam_size", None, beam, flag_values=values)
@@ -53,7 +53,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     if values.output_dir or (values.workers is not None and not typed):
         return _parse_in_shards(values, paths, name, options)
     output = values.output if devices.connect(values) else os.devnull
-    with open_output(output and common.expand_home(output)) as file:
+    with common.open_parses(output, paths, folders.files_of(name)) as file:
         model = common.load_model(name)
         common.write_sentences(model.parse_files(paths, **options), file, values, typed=typed)
 
@@ -83,9 +83,10 @@ def _parse_in_shards(values: flags.FlagValues, paths: list[str], name: str, opti
         folder = common.expand_home(values.output_dir)
         return parse_to_shards(task, folder, executor, values.overwrite)
     with (
-        open_output(values.output and common.expand_home(values.output)) as file,
+        common.open_parses(values.output, paths, folders.files_of(name)) as file,
         common.progress("B", file, hidden=values.quiet) as counter,
         contextlib.closing(executor(task, ())) as parsed,
     ):
+        write = common.writer(file)
         for _, data in parsed:
-            counter.update(file.write(data))
+            counter.update(write(data))

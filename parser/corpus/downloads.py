@@ -15,7 +15,7 @@ from typing import IO
 import platformdirs
 
 from parser.corpus.errors import ArcbeamError
-from parser.corpus.files import make_folder
+from parser.corpus.files import make_folder, not_ours, remove_if_empty
 
 RELEASE = "2.17"
 BASE_URL = "https://github.com/UniversalDependencies"
@@ -56,6 +56,8 @@ def download(name: str, release: str, base_url: str, cache: Path | None) -> Path
     folder = (cache or platformdirs.user_cache_path("arcbeam")) / f"ud-{release}" / repository
     if any(folder.glob("*.conllu")):
         return folder
+    if stranger := next(folder.glob("*"), None):
+        raise not_ours(stranger)
     url = f"{base_url.rstrip('/')}/{repository}/archive/refs/tags/r{release}.tar.gz"
     make_folder(folder.parent)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
@@ -77,7 +79,7 @@ def download(name: str, release: str, base_url: str, cache: Path | None) -> Path
             raise ArcbeamError(f"{url}: the download failed: {cause}") from None
         if not any(draft.glob("*.conllu")):
             raise ArcbeamError(f"{url}: the archive holds no CoNLL-U file")
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_if_empty(folder)
         draft.rename(folder)
     return folder
 

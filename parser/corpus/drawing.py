@@ -1,14 +1,11 @@
 """What every drawing of a tree needs: its arcs stacked in levels, and its errors."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from parser.corpus.errors import without_controls
 from parser.corpus.sentence import Sentence
 from parser.corpus.trees import universal_label
-
-# Controls would drive a terminal or break XML, and bidirectional overrides would garble the rest.
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 class Arc(NamedTuple):
@@ -42,4 +39,4 @@ def wrong_words(sentence: Sentence, gold: Sentence | None) -> list[int]:
 
 
 def printable(text: str, limit: int = 40) -> str:
-    return UNPRINTABLE.sub("\ufffd", text if len(text) <= limit else text[: limit - 1] + "…")
+    return without_controls(text if len(text) <= limit else text[: limit - 1] + "…")

@@ -2,9 +2,15 @@
 
 import importlib
 import logging
+import re
 from typing import Any
 
 logger = logging.getLogger(__name__)
+
+# They would drive a terminal or break XML, and bidirectional overrides would garble the rest.
+CONTROLS = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 class ArcbeamError(Exception):
@@ -54,6 +60,11 @@ def import_extra(module: str, extra: str) -> Any:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def without_controls(text: str) -> str:
+    """Tabs and line feeds stay."""
+    return CONTROLS.sub("\ufffd", text)
 
 
 def quote(text: str, limit: int = 40) -> str:

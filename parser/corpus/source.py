@@ -44,6 +44,12 @@ def as_paths(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
+def plain_suffix(path: Path) -> str:
+    """The extension in lower case, ignoring that of a compressor."""
+    suffixes = (suffix.lower() for suffix in reversed(path.suffixes))
+    return next((suffix for suffix in suffixes if suffix not in COMPRESSED_SUFFIXES), "")
+
+
 class Block(NamedTuple):
     """Whole lines, each ending in a line feed, and the number of the first."""
 
@@ -83,9 +89,7 @@ class Source:
 
     @property
     def suffix(self) -> str:
-        """The file's extension in lower case, ignoring that of a compressor."""
-        suffixes = [suffix.lower() for suffix in self.path.suffixes] if self.path else []
-        return next((s for s in reversed(suffixes) if s not in COMPRESSED_SUFFIXES), "")
+        return plain_suffix(self.path) if self.path else ""
 
     def blocks(self) -> Iterator[Block]:
         line, partial = 1, ""

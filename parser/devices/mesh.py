@@ -6,6 +6,7 @@ Every device holds all the weights, and every host prepares every batch.
 
 import functools
 import itertools
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -14,6 +15,7 @@ import jax
 import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
+from parser.corpus.errors import ArcbeamError
 from parser.devices import threads
 from parser.devices.backend import batch_scale, is_accelerator
 from parser.devices.programs import Programs
@@ -21,7 +23,20 @@ from parser.devices.programs import Programs
 AXIS = "data"
 
 
+@functools.cache
+def _first_process() -> int:
+    return os.getpid()
+
+
+def check_not_forked() -> None:
+    """JAX's threads do not survive a fork, and the child would wait for them for ever."""
+    if _first_process() != os.getpid():
+        advice = 'start the processes with multiprocessing.get_context("spawn")'
+        raise ArcbeamError(f"JAX cannot run in a process forked from one that has run it; {advice}")
+
+
 def size() -> int:
+    check_not_forked()
     return jax.device_count()
 
 

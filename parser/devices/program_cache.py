@@ -67,8 +67,8 @@ def _read(path: Path) -> Compiled:
 
 def _write(path: Path, program: Compiled) -> None:
     data = pickle.dumps(serialize_executable.serialize(program))
-    # A draft that a kill leaves behind has the suffix too, and so is evicted in its turn.
-    handle, draft = tempfile.mkstemp(SUFFIX, dir=path.parent)
+    # A draft that a kill leaves behind is named like a program, and so is evicted in its turn.
+    handle, draft = tempfile.mkstemp(SUFFIX, path.stem, path.parent)
     with os.fdopen(handle, "wb") as file:
         file.write(hashlib.sha256(data).digest() + data)
     Path(draft).replace(path)
@@ -77,7 +77,8 @@ def _write(path: Path, program: Compiled) -> None:
 def _evict(folder: Path) -> None:
     """The least recently used go first."""
     total = 0
-    for path in sorted(folder.glob(f"*{SUFFIX}"), key=lambda path: -path.stat().st_mtime_ns):
+    own = folder.glob(f"{'[0-9a-f]' * 2 * DIGEST_BYTES}*{SUFFIX}")
+    for path in sorted(own, key=lambda path: -path.stat().st_mtime_ns):
         total += path.stat().st_size
         if total > MAX_BYTES:
             path.unlink(missing_ok=True)

@@ -130,7 +130,9 @@ def _backward(reverse: bool, saved: tuple, d_outputs: Array) -> tuple[Array, ...
 
     zeros = jnp.zeros_like(outputs[0])
     words = d_outputs, squashed, memories, keep
-    _, d_gates = jax.lax.scan(step, (zeros, zeros), words, reverse=not reverse, unroll=scan_unroll())
+    _, d_gates = jax.lax.scan(
+        step, (zeros, zeros), words, reverse=not reverse, unroll=scan_unroll()
+    )
     previous = keep * jnp.roll(outputs, -1 if reverse else 1, axis=0)
     *seen, d_rows = (jax.lax.collapse(array, 0, 2) for array in (inputs, previous, d_gates))
     d_kernels = (matmul(part.T, d_rows) for part in seen)

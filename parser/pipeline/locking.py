@@ -9,7 +9,7 @@ import filelock
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.files import make_folder
 
-LOCK_FILE = ".lock"
+LOCK_FILE = ".arcbeam.lock"
 
 
 @contextlib.contextmanager

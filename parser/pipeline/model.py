@@ -14,6 +14,7 @@ from parser.corpus.trees import check_tree, tree_heads
 from parser.pipeline import storage
 from parser.pipeline.components import Components
 from parser.pipeline.decoding import ranking_parser
+from parser.pipeline.folders import DEFAULT_MODEL
 from parser.pipeline.job import Job, Options, ParseOptions
 from parser.pipeline.parsers import Tree
 from parser.pipeline.ranking import score_trees
@@ -72,7 +73,7 @@ class Model:
         return job.run((sentence for source in sources for sentence in job.read(source)), window)
 
 
-def load(name_or_dir: PathLike = "en") -> Model:
+def load(name_or_dir: PathLike = DEFAULT_MODEL) -> Model:
     """Opens a model folder, or a bundled model by its name."""
     return Model(*storage.load(name_or_dir))
 

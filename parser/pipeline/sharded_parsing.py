@@ -13,7 +13,7 @@ from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike, Source
 from parser.corpus.unread import Unread
 from parser.corpus.writers import FORMATTERS
-from parser.pipeline import shards, storage
+from parser.pipeline import folders, shards, storage
 from parser.pipeline.job import Job, Options
 
 logger = logging.getLogger(__name__)
@@ -46,8 +46,8 @@ class ParseTask:
     names: Sequence[str] = ()  # the paths as typed, for `# newdoc` and for messages
 
     def absolute(self) -> "ParseTask":
-        (model, *paths), names = shards.absolute([self.model, *self.paths]), map(str, self.paths)
-        return dataclasses.replace(self, paths=paths, model=model, names=list(names))
+        paths, names = shards.absolute(self.paths), list(map(str, self.paths))
+        return dataclasses.replace(self, paths=paths, model=folders.pinned(self.model), names=names)
 
     def shards(self) -> Iterator[Shard]:
         job, sources = self.job(), [Source(path, self.encoding) for path in self.paths]
@@ -77,6 +77,6 @@ def parse_to_shards(
     job = {"input": shards.checksums(task.paths), "model": storage.weights_checksum(task.model)}
     job |= {name: getattr(task, name) for name in ("encoding", "output_format", "shard_words")}
     folder = shards.ShardFolder(Path(output), f".{task.output_format}")
-    with folder.claim(job | task.options, overwrite):
+    with folder.claim(job | task.options, overwrite, task.paths):
         for path in folder.run(task, executor):
             logger.info("%s is complete", path)

@@ -10,13 +10,13 @@ import numpy as np
 from parser.corpus import limits
 from parser.corpus.batching import PADDING
 from parser.corpus.errors import ArcbeamError, import_extra
-from parser.corpus.files import make_folder, replace_when_complete
+from parser.corpus.files import make_folder, not_ours, replace_when_complete
 from parser.corpus.source import PathLike
 from parser.corpus.tagset import TAG_COLUMNS
 from parser.corpus.vocabulary import NUM_SPECIALS, UNKNOWN
 from parser.models.labeler import NO_TAG
 from parser.models.tokens import vector_batch
-from parser.pipeline import storage
+from parser.pipeline import documents, storage
 from parser.pipeline.parsers import Parser
 from parser.pipeline.tagger import Encoder, Tagger
 from parser.pipeline.transition_parser import TransitionParser, describe_actions
@@ -24,6 +24,7 @@ from parser.search.beam import read_actions, read_trees
 
 PLATFORMS = ("cpu", "cuda", "tpu")
 EXPORT_FILE, SUFFIX = "export.json", ".jaxexport"
+FUNCTIONS = ("search", "tagger")
 
 
 def export(
@@ -38,21 +39,19 @@ def export(
         raise ArcbeamError(f"{model}: a transformer cannot be exported as StableHLO; {advice}")
     if row_words > parser.max_words:
         raise ArcbeamError(f"--row_words: {limits.sentence_too_long(parser.max_words)}")
-    if (folder / EXPORT_FILE).exists() and not overwrite:
-        raise ArcbeamError(f"{output}: holds an export already; pass --overwrite to replace it")
+    _check_replaceable(folder, overwrite)
     make_folder(folder)
     forms = ["a"]
     token = parser.encode(forms, components.analyse(forms, np.array([1])))
     functions = {"search": (_search(parser), token)}
     if tagger:
         functions["tagger"] = _tagger(tagger), tagger.features(forms)
-    (folder / EXPORT_FILE).unlink(missing_ok=True)
+    programs = {}
     for name, (function, example) in functions.items():
         words = jax.ShapeDtypeStruct((rows, row_words, example.shape[1]), example.dtype)
         lengths = jax.ShapeDtypeStruct((rows,), np.int32)
         exported = jax.export.export(jax.jit(function), platforms=PLATFORMS)(words, lengths)
-        with replace_when_complete(folder / f"{name}{SUFFIX}") as file:
-            file.write(exported.serialize())
+        programs[name] = exported.serialize()
     is_transitions = isinstance(parser, TransitionParser)
     fields = {
         **{"rows": rows, "row_words": row_words, **parser.choose_search()._asdict()},
@@ -63,7 +62,22 @@ def export(
         "labels": parser.labels.entries,
         "actions": describe_actions(parser.inventory) if is_transitions else [],  # type: ignore[attr-defined]
     }
-    storage.write_document(folder / EXPORT_FILE, fields)
+    for name in (*(name + SUFFIX for name in FUNCTIONS), EXPORT_FILE):
+        (folder / name).unlink(missing_ok=True)
+    # First, so that even after a kill the folder says whose the other files are.
+    documents.write(folder / EXPORT_FILE, fields)
+    for name, program in programs.items():
+        with replace_when_complete(folder / f"{name}{SUFFIX}") as file:
+            file.write(program)
+
+
+def _check_replaceable(folder: Path, overwrite: bool) -> None:
+    documents.check_replaceable(record := folder / EXPORT_FILE)
+    if record.exists() and not overwrite:
+        raise ArcbeamError(f"{folder}: holds an export already; pass --overwrite to replace it")
+    for path in (folder / f"{name}{SUFFIX}" for name in FUNCTIONS):
+        if path.exists() and not record.exists():
+            raise not_ours(path)
 
 
 def _tagger(tagger: Tagger | Encoder) -> Any:

@@ -5,11 +5,11 @@ from typing import Any
 import jax
 
 from parser.corpus.source import PathLike
-from parser.pipeline import storage
+from parser.pipeline import documents, folders, storage
 
 
 def summarize(name_or_folder: PathLike) -> dict[str, Any]:
-    folder = storage.find(name_or_folder)
+    folder = folders.find(name_or_folder)
     components, info = storage.load(folder)
     parser = components.parser
     optional = {"tokens": components.tokenizer, "lemmas": components.lemmatizer}
@@ -19,7 +19,7 @@ def summarize(name_or_folder: PathLike) -> dict[str, Any]:
     }
     return {
         "folder": str(folder),
-        "format_version": storage.read_document(folder / storage.MODEL_FILE)["format_version"],
+        "format_version": documents.read(folder / folders.MODEL_FILE)["format_version"],
         "predicts": [*filter(optional.get, optional), *components.tagset.columns, "trees"],
         **parser.choose_search()._asdict(),
         "confidences": components.calibration is not None,

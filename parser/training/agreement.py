@@ -13,6 +13,7 @@ from parser.corpus.errors import BadSentences
 from parser.corpus.readers import aligned
 from parser.corpus.sentence import CONFIDENCE, EMPTY, Sentence
 from parser.corpus.source import PathLike, Source, StringSource
+from parser.pipeline import folders
 from parser.pipeline.model import load
 from parser.pipeline.shards import absolute
 
@@ -41,7 +42,8 @@ class Labelled(NamedTuple):
 
 def is_file(parser: PathLike) -> bool:
     """Whether a parser is given as its output, and not as a model."""
-    return Path(parser).exists() and not Path(parser).is_dir()
+    is_bundled = isinstance(parser, folders.Bundled)
+    return not is_bundled and Path(parser).exists() and not Path(parser).is_dir()
 
 
 def agree(parses: Sequence[Sentence], min_confidence: float) -> bool:
@@ -93,7 +95,8 @@ class AgreementTask:
     options: dict[str, Any]  # for reading
 
     def absolute(self) -> "AgreementTask":
-        return dataclasses.replace(self, paths=absolute(self.paths), parsers=absolute(self.parsers))
+        parsers = [Path(p).absolute() if is_file(p) else folders.pinned(p) for p in self.parsers]
+        return dataclasses.replace(self, paths=absolute(self.paths), parsers=parsers)
 
     def compare_files(self) -> Iterator[Labelled]:
         """When every parser is a file there is nothing to parse, and so nothing to save."""

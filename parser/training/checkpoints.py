@@ -13,12 +13,14 @@ import jax
 import numpy as np
 
 from parser.corpus.errors import ArcbeamError
-from parser.corpus.files import replace_when_complete
+from parser.corpus.files import not_ours, remove_if_empty, replace_when_complete
 from parser.devices import hosts, mesh
 
 PROGRESS_FILE = "progress.json"
 PROBE_BYTES = 1 << 18
 CHECKPOINT_NAME = re.compile(r"[0-9]+(\+[0-9]+)?")
+# What a checkpoint holds. Orbax adds a suffix to a tree that it is still writing.
+TREE_NAME = re.compile(r"(best|state)(\.orbax-checkpoint-tmp.*)?")
 
 
 class Epoch(NamedTuple):
@@ -82,6 +84,26 @@ class Checkpoints:
         except (ValueError, KeyError, TypeError) as error:
             raise self._damaged(error) from None
 
+    def has_record(self) -> bool:
+        try:
+            return self.progress() != Progress()
+        except (ArcbeamError, OSError):
+            return False
+
+    def check_replaceable(self) -> None:
+        for step in self._steps():
+            if not step.is_dir() or not all(TREE_NAME.fullmatch(p.name) for p in step.iterdir()):
+                raise not_ours(step)
+
+    def discard(self) -> None:
+        (self.folder / PROGRESS_FILE).unlink(missing_ok=True)
+        for step in self._steps():
+            shutil.rmtree(step)
+        remove_if_empty(self.folder)
+
+    def _steps(self) -> list[Path]:
+        return [path for path in self.folder.glob("*") if CHECKPOINT_NAME.fullmatch(path.name)]
+
     def save(self, progress: Progress, trees: dict[str, Any]) -> None:
         """Saves named pytrees as lists of host arrays, which open on any number of devices."""
         arrays = {name: jax.device_get(jax.tree.leaves(tree)) for name, tree in trees.items()}
@@ -107,8 +129,8 @@ class Checkpoints:
             file.write(json.dumps(fields | rest).encode())
         # The previous one stays while training goes on, since an export may be reading it.
         kept = {progress.name} if progress.finished else {progress.name, previous.name}
-        for old in self.folder.iterdir():
-            if CHECKPOINT_NAME.fullmatch(old.name) and old.name not in kept:
+        for old in self._steps():
+            if old.name not in kept:
                 shutil.rmtree(old)
 
     def restore(self, progress: Progress, name: str, like: Any) -> Any:

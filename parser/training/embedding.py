@@ -16,6 +16,7 @@ from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike, Source, as_paths
 from parser.corpus.vector_files import write_vectors
 from parser.corpus.vocabulary import Memo, vector_key
+from parser.pipeline import folders
 
 logger = logging.getLogger(__name__)
 
@@ -48,9 +49,13 @@ def embed(
             raise ArcbeamError(f"{name} must be at least 1, not {number}")
     if not 0 <= seed < 2**32:
         raise ArcbeamError(f"seed must be between 0 and {2**32 - 1}, not {seed}")
-    sentences = _read(as_paths(paths), model, input_format, encoding, skip_invalid)
+    paths = as_paths(paths)
+    sentences = _read(paths, model, input_format, encoding, skip_invalid)
     gensim = import_extra("gensim.models", "embed")
-    with open_output(output) as file, _spooled(sentences) as corpus:
+    with (
+        open_output(output, [*paths, *folders.files_of(model)]) as file,
+        _spooled(sentences) as corpus,
+    ):
         word2vec = gensim.Word2Vec(
             **{"vector_size": size, "window": window, "min_count": min_count, "seed": seed},
             **{"workers": threads, "negative": NEGATIVE_SAMPLES, "alpha": LEARNING_RATE, "sg": 0},

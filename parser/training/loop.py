@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from parser.corpus.errors import ArcbeamError, plural
 from parser.devices import hosts, mesh
-from parser.pipeline.storage import CHECKPOINTS
+from parser.pipeline.folders import CHECKPOINTS
 from parser.training.checkpoints import Checkpoints, Epoch, Progress
 from parser.training.interrupts import Interrupts, Request, Stopped
 from parser.training.metrics import Metrics

@@ -1,6 +1,7 @@
 """Each epoch's loss and dev score, as JSON Lines and for TensorBoard."""
 
 import json
+import re
 import time
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,12 @@ from tensorboardX.proto.summary_pb2 import Summary
 from tensorboardX.record_writer import RecordWriter
 
 from parser.corpus.errors import ArcbeamError
-from parser.corpus.files import make_folder, replace_when_complete
+from parser.corpus.files import make_folder, not_ours, remove_if_empty, replace_when_complete
 from parser.training.checkpoints import Progress
 
 METRICS_FILE, TENSORBOARD = "metrics.jsonl", "tensorboard"
+EVENTS = "events.out.tfevents."
+OWN_ROW = re.compile(rb'\{"stage": "\w+", "epoch": \d+, "updates": .*, "dev_score": .*\}')
 
 
 class Metrics:
@@ -35,9 +38,25 @@ class Metrics:
         make_folder(folder := self.folder / TENSORBOARD / stage)
         for row in self._stages[stage]:
             # TensorBoard follows a folder's files in the order of their names.
-            path = folder / f"events.out.tfevents.{row['epoch']:06d}"
+            path = folder / f"{EVENTS}{row['epoch']:06d}"
             if not (path.exists() and path.stat().st_size):
                 _write_event(path, row)
+
+
+def check_replaceable(folder: Path) -> None:
+    if (path := folder / METRICS_FILE).exists():
+        lines = path.read_bytes().splitlines() if path.is_file() else []
+        if not lines or not all(map(OWN_ROW.fullmatch, lines)):
+            raise not_ours(path)
+
+
+def discard(folder: Path, stage_name: re.Pattern[str]) -> None:
+    """Other programs end the name of an event file with a time and a host, not with an epoch."""
+    (folder / METRICS_FILE).unlink(missing_ok=True)
+    for path in list(folder.glob(f"{TENSORBOARD}/*/{EVENTS}{'[0-9]' * 6}")):
+        if stage_name.fullmatch(path.parent.name):
+            path.unlink()
+            remove_if_empty(path.parent)
 
 
 def _write_event(path: Path, row: dict[str, Any]) -> None:

@@ -10,6 +10,7 @@ import jax
 import numpy as np
 
 from parser.corpus.errors import ArcbeamError, plural
+from parser.corpus.files import check_not_input
 from parser.corpus.limits import MAX_SENTENCE_WORDS
 from parser.corpus.source import PathLike, Source, as_paths
 from parser.devices import backend, hosts, mesh
@@ -75,6 +76,7 @@ def train(
         if encoder is not None:
             raise ArcbeamError("a continued model keeps the encoder that it has; drop --encoder")
         base, base_info = storage.load(init_from)
+        check_not_input(folder / folders.MODEL_FILE, folders.files_of(init_from))
         preset = preset or base_info["preset"]
         settings = inherited_settings(base.config, base_info["preset"], preset, settings or {})
         origin = {"init_from": storage.weights_checksum(init_from)}
@@ -103,7 +105,11 @@ def train(
         "data_sha256": data.fingerprint(),
         **origin,
     }
-    info["for_accelerator"] = run_folder.is_for_accelerator(folder, overwrite)
+    # A run keeps the sizes of its batches wherever it resumes.
+    recorded = run_folder.recorded_info(folder, overwrite)
+    info["for_accelerator"] = (
+        backend.is_accelerator() if recorded is None else bool(recorded.get("for_accelerator"))
+    )
     config = configure(
         preset,
         settings,

@@ -1,7 +1,7 @@
 """The folder of a training run: whose it is, and the model that its checkpoints hold so far."""
 
 import json
-import shutil
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,18 @@ import numpy as np
 import safetensors.numpy
 
 from parser.corpus.errors import ArcbeamError
-from parser.corpus.files import make_folder, replace_when_complete
+from parser.corpus.files import make_folder, not_ours, replace_when_complete
 from parser.corpus.source import PathLike
-from parser.devices import backend
 from parser.models.word_vectors import TABLE
-from parser.pipeline import storage
+from parser.pipeline import documents, folders, storage
 from parser.pipeline.components import Components
 from parser.training import global_training, metrics, perceptron, pretraining, tagging, tokenizing
 from parser.training.checkpoints import Checkpoints
 
 RUN_FILE, VECTORS_FILE = "run.json", "vectors.safetensors"
-TOP_FILES = (storage.MODEL_FILE, storage.WEIGHTS_FILE, metrics.METRICS_FILE)
+TOP_FILES = (folders.MODEL_FILE, folders.WEIGHTS_FILE, metrics.METRICS_FILE)
 CHOICES = ("seed", "precision")
-DISCARDED = ".discarded"
+STAGE_NAME = re.compile("tokenizer|jackknife[0-9]+|tagger|pretraining|perceptron|global")
 LEARNED_PARTS = {
     pretraining.STAGE: ("encoder", "network"),
     perceptron.STAGE: ("structured",),
@@ -30,32 +29,56 @@ LEARNED_PARTS = {
 }
 
 
-def is_for_accelerator(folder: Path, overwrite: bool) -> bool:
-    """Whether a run's batches are sized for an accelerator. It keeps them wherever it resumes."""
-    for path in (folder / storage.CHECKPOINTS / RUN_FILE, folder / storage.MODEL_FILE):
-        if path.exists() and not overwrite:
-            return bool(storage.read_document(path).get("info", {}).get("for_accelerator"))
-    return backend.is_accelerator()
+def recorded_info(folder: Path, overwrite: bool) -> dict[str, Any] | None:
+    """That of the run which the same command would resume."""
+    for path in () if overwrite else _records(folder):
+        if documents.is_ours(path):
+            return documents.read(path).get("info", {})
+    return None
+
+
+def _records(folder: Path) -> tuple[Path, Path]:
+    """An overwritten model stays until its successor is saved, so the run has the first word."""
+    return folder / folders.CHECKPOINTS / RUN_FILE, folder / folders.MODEL_FILE
 
 
 def claim(folder: Path, settings: dict[str, Any], info: dict[str, Any], overwrite: bool) -> bool:
     """Makes sure that the folder is new or holds this very run. Says whether that has finished."""
-    model_file, run_file = folder / storage.MODEL_FILE, folder / storage.CHECKPOINTS / RUN_FILE
-    discarded = folder / DISCARDED
-    shutil.rmtree(discarded, ignore_errors=True)
-    if overwrite and run_file.exists():
-        shutil.rmtree(folder / metrics.TENSORBOARD, ignore_errors=True)
-        # In one step, or a kill could leave some stages of the old run for the new one to adopt.
-        run_file.parent.rename(discarded)
-        shutil.rmtree(discarded)
+    run_file, model_file = _records(folder)
+    stages = _check_replaceable(folder)
     if overwrite:
+        for stage in stages:
+            stage.discard()
+        metrics.discard(folder, STAGE_NAME)
+        # Last, or a kill could leave some stages of the old run for the new one to adopt.
+        if run_file.exists():
+            run_file.with_name(VECTORS_FILE).unlink(missing_ok=True)
+            run_file.unlink()
         return False
-    # An overwritten model stays until its successor is saved, so the run has the last word.
-    documents = [storage.read_document(path) for path in (run_file, model_file) if path.exists()]
-    if documents and (difference := _difference(documents[0], settings, info)):
-        advice = "choose another folder, or pass --overwrite to start afresh"
+    found = [documents.read(path) for path in (run_file, model_file) if path.exists()]
+    advice = "choose another folder, or pass --overwrite to start afresh"
+    if found and (difference := _difference(found[0], settings, info)):
         raise ArcbeamError(f"{folder}: holds a run with {difference}; {advice}")
-    return model_file.exists() and not _difference(documents[-1], settings, info)
+    if not found and (folder / folders.WEIGHTS_FILE).exists():
+        raise ArcbeamError(f"{folder}: holds the weights of another model; {advice}")
+    return model_file.exists() and not _difference(found[-1], settings, info)
+
+
+def _check_replaceable(folder: Path) -> list[Checkpoints]:
+    """Refuses a folder with a stranger's file where training writes. Returns our own stages."""
+    run_file = _records(folder)[0]
+    storage.check_replaceable(folder)
+    metrics.check_replaceable(folder)
+    documents.check_replaceable(run_file)
+    paths = [path for path in run_file.parent.glob("*") if STAGE_NAME.fullmatch(path.name)]
+    stages = [Checkpoints(path) for path in paths]
+    if not run_file.exists():
+        unrecorded = [path for path, stage in zip(paths, stages) if not stage.has_record()]
+        if strangers := [*unrecorded, *run_file.parent.glob(VECTORS_FILE)]:
+            raise not_ours(strangers[0])
+    for stage in stages:
+        stage.check_replaceable()
+    return stages
 
 
 def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[str, Any]) -> str:
@@ -81,24 +104,26 @@ def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[s
 
 def record(folder: Path, components: Components, info: dict[str, Any]) -> None:
     """Writes down the run, with all that `export` needs besides its checkpoints."""
-    checkpoints = folder / storage.CHECKPOINTS
+    checkpoints = folder / folders.CHECKPOINTS
     make_folder(checkpoints)
     if components.vectors:
         with replace_when_complete(checkpoints / VECTORS_FILE) as file:
             file.write(safetensors.numpy.save({TABLE: storage.compact(components.vectors.weights)}))
-    storage.write_document(checkpoints / RUN_FILE, {"info": info, **components.describe()})
+    documents.write(checkpoints / RUN_FILE, {"info": info, **components.describe()})
 
 
 def export(run: PathLike, output: PathLike, *, overwrite: bool = False) -> dict[str, Any]:
     """Saves the best epoch so far of every stage as a model, and returns its `info`."""
-    folder = Path(run) / storage.CHECKPOINTS
+    folder = Path(run) / folders.CHECKPOINTS
     if not (folder / RUN_FILE).is_file():
         raise ArcbeamError(f"{run}: holds no checkpoints of `arcbeam train`")
     if Path(output).resolve() == Path(run).resolve():
         raise ArcbeamError(f"{output}: is the run's own folder; export to another one")
-    if (Path(output) / storage.MODEL_FILE).exists() and not overwrite:
+    storage.check_replaceable(Path(output))
+    names = folders.MODEL_FILE, folders.WEIGHTS_FILE
+    if any(Path(output, name).exists() for name in names) and not overwrite:
         raise ArcbeamError(f"{output}: holds a model already; pass --overwrite to replace it")
-    document = storage.read_document(folder / RUN_FILE)
+    document = documents.read(folder / RUN_FILE)
     components, stages = Components.from_description(document), {}
 
     def best(stage: str, like: Any) -> Any:

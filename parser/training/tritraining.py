@@ -2,19 +2,18 @@
 
 import contextlib
 import logging
-import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from parser.corpus.batching import SHARD_WORDS
 from parser.corpus.errors import ArcbeamError, BadSentences, plural
-from parser.corpus.files import open_output
+from parser.corpus.files import check_not_input, make_folder, open_output
 from parser.corpus.readers import aligned, read_trees
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import READ_ERRORS, PathLike, Source, as_paths
 from parser.evaluation.scores import evaluate
-from parser.pipeline import shards, storage
+from parser.pipeline import folders, shards, storage
 from parser.pipeline.cluster import choose_executor
 from parser.pipeline.model import load
 from parser.training import agreement
@@ -60,6 +59,9 @@ def tritrain(
     executor = choose_executor(ray, workers)
     if output == "-":
         raise ArcbeamError("the output must be a file, so that labelling can be continued")
+    inputs = [*paths, *files, *gold_parses, *as_paths(gold or []), *as_paths(match_lengths or [])]
+    inputs += [file for p in parsers if p not in files for file in folders.files_of(p)]
+    check_not_input(output, inputs)
     if Path(output).exists() and not overwrite:
         raise ArcbeamError(f"{output}: exists already; pass --overwrite to replace it")
 
@@ -79,7 +81,8 @@ def tritrain(
         if files == parsers:
             stretches = task.compare_files()
         else:
-            stack.enter_context(folder.claim(_identity(task), overwrite))
+            make_folder(folder.folder, 0o700)  # the output may be private
+            stack.enter_context(folder.claim(_identity(task), overwrite, inputs))
             finished = stack.enter_context(contextlib.closing(folder.run(task, executor)))
             stretches = map(_read_shard, finished)
         report = {}
@@ -88,7 +91,7 @@ def tritrain(
             report["gold"] = _on_gold(gold, gold_trees, task, dict(zip(files, given)))
         report = _select(stretches, selection, output) | report
     if files != parsers:
-        shutil.rmtree(folder.folder, ignore_errors=True)
+        folder.remove()
     if match_lengths and not selection.is_full:
         lengths = ", ".join(selection.unfilled_lengths())
         logger.warning("the text has too few agreed sentences of these lengths: %s", lengths)
@@ -106,7 +109,7 @@ def _check(
         raise ArcbeamError(f"name two parsers, or one for up-training, not {len(parsers)}")
     for parser in parsers:
         if not is_file(parser):
-            storage.find(parser)
+            folders.find(parser)
     if len({Path(parser).resolve() for parser in parsers}) < len(parsers):
         raise ArcbeamError("the two parsers are the same; for up-training, name it once")
     if files and paths:

@@ -80,7 +80,7 @@ def test_parse_names_the_cause(arcbeam, tmp_path, content, flags, message):
         ("model.json", lambda data: data[:500], "truncated or damaged"),
         ("model.json", lambda data: b"[]", "not written by arcbeam"),
         ("model.json", lambda data: data.replace(b'"tagset"', b'"x"'), "is damaged"),
-        ("model.json", lambda data: data.replace(b'n": 1,', b'n": 99,', 1), "a newer arcbeam"),
+        ("model.json", lambda data: data.replace(b'n": 2,', b'n": 99,', 1), "a newer arcbeam"),
         ("weights.safetensors", lambda data: data[:-1], "truncated or damaged"),
     ],
 )

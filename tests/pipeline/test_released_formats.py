@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import parser
-from parser.pipeline.storage import FORMAT_VERSION
+from parser.pipeline.documents import FORMAT_VERSION
 from tests.helpers import SAMPLE, metrics_in
 from tests.record_format import RECORDS, SETTINGS, STOPPED_IN, parses
 
