@@ -1,7 +1,8 @@
 """usage: arcbeam evaluate GOLD SYSTEM [OTHER] [--json] [--exclude_punct] [--by=label,...]
 
-Prints the CoNLL 2018 metrics as F1 in percent. With a second system, OTHER, adds a paired
-bootstrap test. Each argument may be several files, separated by commas.
+Prints the CoNLL 2018 metrics, and FullLAS on whole labels, as F1 in percent. With a second system,
+OTHER, adds a paired bootstrap test.
+Each argument may be several files, separated by commas.
 """
 
 import json
@@ -43,7 +44,7 @@ def _tables(report: dict[str, Any], exclude_punct: bool) -> Iterator[str]:
     metrics = [name for name, value in report.items() if isinstance(value, float)]
     yield _table("metric", {m: {name: s[m] for name, s in systems.items()} for m in metrics})
     if exclude_punct:
-        yield "UAS and LAS leave out punctuation."
+        yield "UAS, LAS and FullLAS leave out punctuation."
     for name, scores in systems.items():
         for key in (key for key in scores if key.startswith("by_")):
             title = key.removeprefix("by_") + (f" ({name})" if len(systems) > 1 else "")

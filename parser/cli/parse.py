@@ -4,6 +4,7 @@ Tokenises, tags, lemmatises and parses. Reads standard input if no file is named
 """
 
 import contextlib
+import dataclasses
 import os
 
 from absl import flags
@@ -76,12 +77,13 @@ def _parse_in_shards(values: flags.FlagValues, paths: list[str], name: str, opti
 
     devices.leave_to_workers(values)
     encoding, executor = options.pop("encoding"), choose_executor(values.ray, values.workers)
-    # Saved shards must not depend on the number of workers.
-    sizes = (values.shard_words, 1) if values.output_dir else (PORTION_WORDS, values.workers)
-    task = ParseTask(paths, name, encoding, options, values.output_format, *sizes)
+    task = ParseTask(paths, name, encoding, options, values.output_format, values.shard_words)
     if values.output_dir:
         folder = common.expand_home(values.output_dir)
         return parse_to_shards(task, folder, executor, values.overwrite)
+    task = dataclasses.replace(
+        task, shard_words=PORTION_WORDS, per_round=values.workers, is_saved=False
+    )
     with (
         common.open_parses(values.output, paths, folders.files_of(name)) as file,
         common.progress("B", file, hidden=values.quiet) as counter,

@@ -4,6 +4,7 @@ Draws the trees of CoNLL-U input. Raw text, or any input with --model, is parsed
 Reads standard input if no file is named.
 """
 
+import functools
 import itertools
 import os
 from collections.abc import Iterator
@@ -13,14 +14,18 @@ from absl import flags
 
 import parser
 from parser.cli import common
-from parser.corpus import drawing, drawing_svg, drawing_text, readers, trees
+from parser.corpus import drawing, drawing_svg, drawing_text, parallel, trees
+from parser.corpus.batching import WINDOW_WORDS
 from parser.corpus.conll import read_conll
 from parser.corpus.errors import BadSentences, InputError
 from parser.corpus.files import open_output
 from parser.corpus.sentence import Sentence
-from parser.corpus.source import STDIN, Source
+from parser.corpus.sniffing import sniff_conll
+from parser.corpus.source import STDIN, Block, Source, open_sources, plain_suffix
+from parser.pipeline import folders
 
 BY_SUFFIX = {".svg": "svg", ".html": "html", ".htm": "html"}
+WORDS_PER_SENTENCE = 50
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -37,45 +42,57 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues, operands: list[str]) -> None:
     if values.errors_only and not values.gold:
         raise common.UsageError("--errors_only needs --gold")
-    sentences = _sentences(values, operands or [STDIN])
+    output, gold, model = (
+        values[name].value and common.expand_home(values[name].value)
+        for name in ("output", "gold", "model")
+    )
+    paths, bad = operands or [STDIN], BadSentences(values.skip_invalid)
+    sentences = _sentences(open_sources(paths, values.encoding), model, bad, values.max_sentences)
     pairs: Iterator[drawing_svg.Pair] = zip(sentences, itertools.repeat(None))
-    if values.gold:
-        name = common.expand_home(values.gold)
-        gold = parser.read(name, encoding=values.encoding, skip_invalid=values.skip_invalid)
-        groups = readers.aligned([name, "the input"], [gold, sentences])
-        pairs = ((sentence, wanted) for wanted, sentence in groups)
+    if gold:
+        wanted = _drawable(Source(gold, values.encoding), None, bad)
+        groups = parallel.aligned([gold, "the input"], [wanted, sentences], bad)
+        pairs = ((sentence, tree) for tree, sentence in groups)
     if values.errors_only:
         pairs = (pair for pair in pairs if drawing.wrong_words(*pair))
     pairs = itertools.islice(pairs, values.max_sentences)
-    kind = values.output_format or BY_SUFFIX.get(Path(values.output or "").suffix.lower(), "text")
-    with open_output(values.output and common.expand_home(values.output)) as file:
-        if kind != "text":
-            file.write((drawing_svg.page if kind == "html" else drawing_svg.image)(pairs).encode())
-            return
-        colour = file.isatty() and not os.environ.get("NO_COLOR")
-        for pair in pairs:
-            file.write(f"{drawing_text.draw(*pair, colour=colour)}\n".encode())
-
-
-def _sentences(values: flags.FlagValues, paths: list[str]) -> Iterator[Sentence]:
-    if values.model:
-        model = parser.load(common.expand_home(values.model))
-        yield from model.parse_files(
-            paths, encoding=values.encoding, skip_invalid=values.skip_invalid
-        )
-        return
-    bad = BadSentences(values.skip_invalid)
-    for source in [Source(path, values.encoding) for path in paths]:
-        is_conll, blocks = readers.sniff_conll(source, source.blocks())
-        if not is_conll:
-            text = "".join(block.text for block in blocks)
-            yield from parser.load("en").parse(text, input_format="text")
-            continue
-        for sentence in read_conll(blocks, source.name, bad):
-            try:
-                trees.check_heads(sentence, sentence.heads, one_root=False)
-            except InputError as error:
-                bad.handle(error)
-            else:
-                yield sentence
+    kind = values.output_format or BY_SUFFIX.get(plain_suffix(Path(output or "")), "text")
+    with open_output(output, [*paths, *filter(None, [gold]), *folders.files_of(model)]) as file:
+        if kind == "text":
+            colour = file.isatty() and not os.environ.get("NO_COLOR")
+            pieces: Iterator[str] = (f"{drawing_text.draw(*p, colour=colour)}\n" for p in pairs)
+        else:
+            pieces = (drawing_svg.page_pieces if kind == "html" else drawing_svg.image_pieces)(
+                pairs
+            )
+        file.writelines(map(str.encode, pieces))
     bad.report()
+
+
+def _sentences(
+    sources: list[Source], model: str | None, bad: BadSentences, limit: int | None
+) -> Iterator[Sentence]:
+    window_words = WINDOW_WORDS if limit is None else min(WINDOW_WORDS, WORDS_PER_SENTENCE * limit)
+    if model:
+        job = parser.load(model).job(bad)
+        yield from job.run(job.read(sources), window_words)
+        return
+    default = functools.cache(lambda: parser.load(folders.DEFAULT_MODEL).job(bad))
+    for source in sources:
+        is_conll, blocks = sniff_conll(source, source.blocks())
+        if is_conll:
+            yield from _drawable(source, blocks, bad)
+        else:
+            yield from default().run(default().read_as(source, "text", blocks), window_words)
+
+
+def _drawable(
+    source: Source, blocks: Iterator[Block] | None, bad: BadSentences
+) -> Iterator[Sentence]:
+    for sentence in read_conll(blocks or source.blocks(), source.name, bad):
+        try:
+            trees.check_heads(sentence, sentence.heads, one_root=False)
+        except InputError as error:
+            bad.handle(error)
+        else:
+            yield sentence

@@ -1,21 +1,22 @@
-"""Reads CoNLL-U and CoNLL-X, which share their first eight columns."""
+"""Reads CoNLL-U and CoNLL-X, which share their first eight columns, and CoNLL-U Plus."""
 
 import operator
 import re
 from collections.abc import Iterable, Iterator
 
+from parser.corpus import columns as plus
 from parser.corpus import limits
 from parser.corpus.errors import BadSentences, InputError, plural, quote
-from parser.corpus.sentence import EMPTY, EmptyNode, Sentence, Token
+from parser.corpus.sentence import COLUMNS, EMPTY, Columns, EmptyNode, Sentence, Token
 from parser.corpus.source import Block
 
-COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 NUM_COLUMNS = len(COLUMNS)
 SPLIT_COLUMNS = operator.itemgetter(*(slice(n, None, NUM_COLUMNS) for n in range(NUM_COLUMNS)))
 MAY_HOLD_SPACES = frozenset({"FORM", "LEMMA", "MISC"})
 NUMBERS = [str(number) for number in range(limits.MAX_SENTENCE_WORDS + 1)]
 HEADS: dict[str, int | None] = {EMPTY: None} | {text: n for n, text in enumerate(NUMBERS)}
 RANGE_ID = re.compile(r"([1-9][0-9]{0,8})-([1-9][0-9]{0,8})")
+NUMBER_AS_ID = re.compile(r"# *sent_id *= *(0|[1-9][0-9]{0,17})")
 EMPTY_NODE_ID = re.compile(r"[0-9]+\.[0-9]+")
 
 
@@ -23,15 +24,37 @@ class _Fault(Exception):
     """What is wrong with the line being read."""
 
 
-def read_conll(blocks: Iterable[Block], source: str, bad: BadSentences) -> Iterator[Sentence]:
-    for first_line, lines in sentence_lines(blocks, source, bad):
+def read_conll(
+    blocks: Iterable[Block], source: str, bad: BadSentences, *, renumber: bool = False
+) -> Iterator[Sentence]:
+    for first_line, lines, columns in sentence_lines(blocks, source, bad, renumber):
         try:
-            yield parse_sentence(lines, source, first_line)
+            yield parse_sentence(lines, source, first_line, columns)
         except InputError as error:
             bad.handle(error)
 
 
 def sentence_lines(
+    blocks: Iterable[Block], source: str, bad: BadSentences, renumber: bool
+) -> Iterator[tuple[int, list[str], Columns]]:
+    """With `renumber`, a `sent_id` that is only a running number is left blank."""
+    columns, last_id = COLUMNS, 0
+    for position, (first_line, lines) in enumerate(_paragraphs(blocks, source, bad), 1):
+        if position == 1 or plus.KEY in lines[0]:
+            declared = plus.declared_in(lines, source, first_line)
+            columns = declared or columns
+            if declared and len(lines) == 1:
+                continue
+        for place, line in enumerate(lines if renumber else ()):
+            if line[0] != "#":
+                break
+            match = NUMBER_AS_ID.fullmatch(line)
+            if match and int(match[1]) in (0, 1, last_id + 1, position):
+                lines[place], last_id = "# sent_id =", int(match[1])
+        yield first_line, lines, columns
+
+
+def _paragraphs(
     blocks: Iterable[Block], source: str, bad: BadSentences
 ) -> Iterator[tuple[int, list[str]]]:
     lines: list[str] = []
@@ -39,7 +62,7 @@ def sentence_lines(
     overflowed = False
     for block in blocks:
         # The last is no blank line, but what follows the block's last line break.
-        stripped, start = list(map(str.rstrip, block.text.split("\n"))), 0
+        stripped, start = _stripped_lines(block.text), 0
         while start < len(stripped):
             end = stripped.index("", start)
             if not lines:
@@ -60,12 +83,29 @@ def sentence_lines(
         yield first_line, lines
 
 
-def parse_sentence(lines: list[str], source: str, first_line: int) -> Sentence:
-    """The sentence in `lines`, none of which is blank or ends in white space."""
+def _stripped_lines(text: str) -> list[str]:
+    """Only spaces and tabs are padding after a value. A no-break space may be part of it."""
+    lines = text.split("\n")
+    stripped = list(map(str.rstrip, lines))
+    if stripped == lines:
+        return stripped
+    return [
+        line.rstrip(" \t") if short and not short.endswith(f"\t{EMPTY}") else short
+        for line, short in zip(lines, stripped)
+    ]
+
+
+def parse_sentence(
+    lines: list[str], source: str, first_line: int, columns: Columns = COLUMNS
+) -> Sentence:
+    """The sentence in `lines`, none of which is blank or ends in padding."""
     num_comments = next((i for i, line in enumerate(lines) if line[0] != "#"), len(lines))
     body = lines[num_comments:]
     if not body:
         raise InputError(source, first_line, "these comments are followed by no word")
+    other_cells: dict[str, dict[str, str]] = {}
+    if columns != COLUMNS:
+        body, other_cells = plus.to_usual(body, columns, source, first_line + num_comments)
     if (rows := _Rows.of_plain(body)) is None:
         rows = _Rows()
         for number, line in enumerate(body, first_line + num_comments):
@@ -77,13 +117,14 @@ def parse_sentence(lines: list[str], source: str, first_line: int) -> Sentence:
     sentence = Sentence(
         *(forms, lemmas, upos, xpos, feats, [], deprels, deps, misc),
         *(lines[:num_comments], rows.multiword_tokens, rows.empty_nodes, source, first_line),
+        *(columns, other_cells),
     )
     if not forms:
         raise sentence.error("the sentence has no word")
     if rows.multiword_tokens and (token := rows.multiword_tokens[-1]).last > len(forms):
         cause = f"the range {token.first}-{token.last} runs past the last word, {len(forms)}"
-        number = next(i for i, line in enumerate(lines) if line.startswith(f"{token.first}-"))
-        raise InputError(source, first_line + number, cause)
+        number = next(i for i, line in enumerate(body) if line.startswith(f"{token.first}-"))
+        raise InputError(source, first_line + num_comments + number, cause)
     try:
         sentence.heads = list(map(HEADS.__getitem__, heads))
     except KeyError as error:

@@ -2,9 +2,10 @@
 
 import html
 import itertools
+import tempfile
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from parser.corpus.drawing import Arc, printable, stack_arcs, wrong_words
@@ -13,6 +14,7 @@ from parser.corpus.sentence import EMPTY, Sentence
 INK, FAINT, WRONG, GOLD = "#1f2933", "#616e7c", "#c62828", "#1b7a3d"
 WORD_SIZE, LABEL_SIZE = 16, 11
 MARGIN, WORD_GAP, LEVEL_HEIGHT, TEXT_HEIGHT, CORNER, ARROW = 14, 18, 22, 44, 7, 3.5
+SPOOL_CHARS = 1 << 20
 LEGEND = "Red arcs are errors. Their gold arcs are in green, under the words."
 
 Pair = tuple[Sentence, Sentence | None]  # with its gold tree, if any
@@ -26,16 +28,25 @@ class _Picture(NamedTuple):
 
 def image(pairs: Iterable[Pair]) -> str:
     """One SVG document, with the sentences under each other."""
-    pictures = [_picture(*pair) for pair in pairs]
-    tops = list(itertools.accumulate((picture.height for picture in pictures), initial=0))
-    groups = (f'<g transform="translate(0 {y})">{p.body}</g>' for p, y in zip(pictures, tops))
-    width, height = max((picture.width for picture in pictures), default=1), tops[-1] or 1
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="sans-serif" text-anchor="middle" '
-        f'direction="ltr" style="max-width:none"><rect width="100%" height="100%" fill="white"/>'
-        f"{''.join(groups)}</svg>\n"
-    )
+    return "".join(image_pieces(pairs))
+
+
+def image_pieces(pairs: Iterable[Pair]) -> Iterator[str]:
+    """The document opens with its size, so a large body waits in a temporary file."""
+    width = height = 0
+    with tempfile.SpooledTemporaryFile(SPOOL_CHARS, "w+", encoding="utf-8") as body:
+        for picture in itertools.starmap(_picture, pairs):
+            body.write(f'<g transform="translate(0 {height})">{picture.body}</g>')
+            width, height = max(width, picture.width), height + picture.height
+        width, height = width or 1, height or 1
+        yield (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+            f'viewBox="0 0 {width} {height}" font-family="sans-serif" text-anchor="middle" '
+            'direction="ltr" style="max-width:none"><rect width="100%" height="100%" fill="white"/>'
+        )
+        body.seek(0)
+        yield from iter(lambda: body.read(SPOOL_CHARS), "")
+    yield "</svg>\n"
 
 
 def figure(sentence: Sentence, gold: Sentence | None = None) -> str:
@@ -44,23 +55,23 @@ def figure(sentence: Sentence, gold: Sentence | None = None) -> str:
     return f'<div dir="{direction}" style="overflow-x:auto">{image([(sentence, gold)])}</div>'
 
 
-def page(pairs: Iterable[Pair]) -> str:
-    sections, legend = [], ""
-    for sentence, gold in pairs:
-        direction = _direction(sentence)
-        name, text = (
-            _escape(t, 10_000) for t in (sentence.comment("sent_id") or "", sentence.text)
-        )
-        caption = f'<p dir="{direction}"><small><bdi>{name}</bdi></small><br>{text}</p>'
-        sections.append(f"<section>{caption}{figure(sentence, gold)}</section>\n")
-        legend = f"<p>{LEGEND}</p>" if gold else legend
+def page_pieces(pairs: Iterable[Pair]) -> Iterator[str]:
     style = (
         f"body{{font-family:sans-serif;margin:1.5em;background:white;color:{INK}}}"
         f"section{{border-top:1px solid #d9dee3;padding-bottom:1em}}small{{color:{FAINT}}}"
     )
     head = f'<meta charset="utf-8"><title>Dependency trees</title><style>{style}</style>'
-    body = f"{legend}\n{''.join(sections)}"
-    return f"<!DOCTYPE html>\n<html><head>{head}</head><body>{body}</body></html>\n"
+    yield f"<!DOCTYPE html>\n<html><head>{head}</head><body>\n"
+    for number, (sentence, gold) in enumerate(pairs):
+        if gold and not number:
+            yield f"<p>{LEGEND}</p>\n"
+        name, text = (
+            _escape(t, 10_000) for t in (sentence.comment("sent_id") or "", sentence.text)
+        )
+        direction = _direction(sentence)
+        caption = f'<p dir="{direction}"><small><bdi>{name}</bdi></small><br>{text}</p>'
+        yield f"<section>{caption}{figure(sentence, gold)}</section>\n"
+    yield "</body></html>\n"
 
 
 def _picture(sentence: Sentence, gold: Sentence | None) -> _Picture:

@@ -42,10 +42,8 @@ def check_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:
     identity = _identity(output, 1)
     for path in inputs:
         if identity and _identity(path, 0) == identity:
-            name, read = (
-                "<stdout>" if output == "-" else output,
-                "<stdin>" if path == STDIN else path,
-            )
+            name = "<stdout>" if output == "-" else output
+            read = "<stdin>" if path == STDIN else path
             raise ArcbeamError(f"{name}: writing it would destroy the input {read}")
 
 

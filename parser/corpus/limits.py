@@ -2,6 +2,7 @@
 
 MAX_LINE_CHARS = 10_000_000
 MAX_WORD_CHARS = 1_000_000
+MAX_BLANK_CHARS = 1_000_000  # of blank lines in a row
 MAX_SENTENCE_WORDS = 10_000
 # Comments, multiword tokens and empty nodes take lines too.
 MAX_SENTENCE_LINES = 5 * MAX_SENTENCE_WORDS

@@ -1,47 +1,82 @@
-"""Brings a stream of text into NFC, as CoNLL-U demands, without losing track of offsets."""
+"""Brings text into NFC, as CoNLL-U demands, without losing track of offsets."""
 
 import bisect
 import re
 import unicodedata
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
+from parser.corpus.source import Block
+
 # An ASCII character never composes with the one before it, so NFC acts within these stretches.
 NON_ASCII = re.compile(r"(?s).?[^\x00-\x7f]+")
+# No combining mark is ASCII, a letter or white space.
+MANY_MARKS = re.compile(r"[^\x00-\x7f\w\s]{32,}")
+
+
+def nfc(text: str) -> str:
+    """In linear time. Python sorts a run of combining marks by insertion, so long ones go first."""
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return unicodedata.normalize("NFC", MANY_MARKS.sub(_in_canonical_order, text))
+
+
+def _in_canonical_order(run: re.Match[str]) -> str:
+    decomposed = "".join(unicodedata.normalize("NFD", character) for character in run[0])
+    groups = groupby(decomposed, lambda character: unicodedata.combining(character) > 0)
+    return "".join("".join(sorted(group, key=unicodedata.combining)) for _, group in groups)
+
+
+class _Shifts:
+    """From each of `offsets` in a text on, the text that it was made from is `shifts` ahead."""
+
+    def __init__(self) -> None:
+        self.offsets, self.shifts = [0], [0]
+
+    def add(self, offset: int, lost: int) -> None:
+        self.offsets.append(offset)
+        self.shifts.append(self.shifts[-1] + lost)
+
+    def undo(self, offsets: np.ndarray) -> np.ndarray:
+        changes = np.searchsorted(self.offsets, offsets, side="right") - 1
+        return offsets + np.array(self.shifts)[changes]
+
+    def forget_before(self, offset: int) -> None:
+        first_kept = bisect.bisect_right(self.offsets, offset) - 1
+        del self.offsets[:first_kept], self.shifts[:first_kept]
 
 
 class Normalizer:
     def __init__(self, track_offsets: bool) -> None:
         self._track_offsets = track_offsets
         self._length = 0
-        # From each of these offsets in the normalised text on, the original is this far ahead.
-        self._offsets, self._shifts = [0], [0]
+        self._by_reader, self._by_nfc = _Shifts(), _Shifts()
 
-    def normalize(self, text: str) -> str:
-        """The next piece of the stream, which must end a line."""
-        normalized = unicodedata.normalize("NFC", text)
-        if self._track_offsets and normalized != text:
-            origin = self._length + self._shifts[-1]
-            for match in NON_ASCII.finditer(text):
+    def normalize(self, block: Block) -> str:
+        """The next piece of the stream."""
+        text, normalized = block.text, nfc(block.text)
+        if self._track_offsets:
+            origin = self._length + self._by_nfc.shifts[-1]
+            for offset in block.dropped:
+                self._by_reader.add(origin + offset, 1)
+            for match in NON_ASCII.finditer(text if normalized != text else ""):
                 if not unicodedata.is_normalized("NFC", match[0]):
                     self._note_changes(match[0], origin + match.start())
         self._length += len(normalized)
         return normalized
 
     def original_offsets(self, offsets: np.ndarray) -> np.ndarray:
-        changes = np.searchsorted(self._offsets, offsets, side="right") - 1
-        return offsets + np.array(self._shifts)[changes]
+        return self._by_reader.undo(self._by_nfc.undo(offsets))
 
     def forget_before(self, offset: int) -> None:
-        first_kept = bisect.bisect_right(self._offsets, offset) - 1
-        del self._offsets[:first_kept], self._shifts[:first_kept]
+        self._by_nfc.forget_before(offset)
+        self._by_reader.forget_before(offset + self._by_nfc.shifts[0])
 
     def _note_changes(self, text: str, origin: int) -> None:
         for start, end in pairwise(_independent_cuts(text)):
-            if lost := end - start - len(unicodedata.normalize("NFC", text[start:end])):
-                self._shifts.append(self._shifts[-1] + lost)
-                self._offsets.append(origin + end - self._shifts[-1])
+            if lost := end - start - len(nfc(text[start:end])):
+                self._by_nfc.add(origin + end - self._by_nfc.shifts[-1] - lost, lost)
 
 
 def _independent_cuts(text: str) -> list[int]:
@@ -50,7 +85,7 @@ def _independent_cuts(text: str) -> list[int]:
     for place, character in enumerate(text[1:], 1):
         if not unicodedata.combining(unicodedata.normalize("NFD", character)[0]):
             parts = text[cuts[-1] : place], character, text[cuts[-1] : place + 1]
-            before, alone, together = (unicodedata.normalize("NFC", part) for part in parts)
+            before, alone, together = map(nfc, parts)
             if before + alone == together:
                 cuts.append(place)
     return [*cuts, len(text)]

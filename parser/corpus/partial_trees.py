@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from parser.corpus.extra_roots import MARK, fold
 from parser.corpus.sentence import EMPTY, Sentence
 from parser.corpus.trees import ROOT, check_heads, children_of, find_cycle
 
@@ -14,14 +15,16 @@ class PartialTree(NamedTuple):
     labels: list[str]
 
 
-def given_arcs(sentence: Sentence, root_labels: Collection[str]) -> PartialTree:
+def given_arcs(
+    sentence: Sentence, root_labels: Collection[str], several_roots: bool = False
+) -> PartialTree:
     """Raises an InputError if no tree can hold them. A root's label stands for HEAD 0."""
     heads = [
         ROOT if head is None and label in root_labels else head
         for head, label in zip(sentence.heads, sentence.deprels)
     ]
-    check_heads(sentence, heads)
-    return PartialTree(heads, sentence.deprels[:])
+    check_heads(sentence, heads, one_root=not several_roots)
+    return PartialTree(*fold(heads, sentence.deprels))
 
 
 def projective_part(heads: Heads) -> list[int | None]:
@@ -81,8 +84,15 @@ def impose(
     while cycle := find_cycle(new_heads):
         word = next(word for word in cycle if given.heads[word - 1] is None)
         new_heads[word - 1] = heads[new_heads[word - 1] - 1] or root
-    kept = zip(given.labels, new_labels)
-    return new_heads, [parsed if label == EMPTY else label for label, parsed in kept]
+    for place, (head, label) in enumerate(zip(*given)):
+        parsed = new_labels[place]
+        if label == MARK + EMPTY:
+            label = parsed if MARK in parsed else MARK + new_labels[root - 1]
+        elif label == EMPTY:
+            # A word with a given head must not become a root.
+            label = spare_label if head is not None and MARK in parsed else parsed
+        new_labels[place] = label
+    return new_heads, new_labels
 
 
 def _choose_root(given: PartialTree, heads: Sequence[int]) -> int:

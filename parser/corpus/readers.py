@@ -1,56 +1,20 @@
-"""Tells the input formats apart, and reads tokenised lines and whole treebanks."""
+"""Reads tokenised lines and whole treebanks."""
 
-import itertools
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from parser.corpus import limits, trees
+from parser.corpus.arguments import checked
 from parser.corpus.conll import read_conll
-from parser.corpus.errors import ArcbeamError, BadSentences, InputError, quote
-from parser.corpus.sentence import Sentence
+from parser.corpus.errors import BadSentences, InputError
+from parser.corpus.normalization import nfc
+from parser.corpus.sentence import EMPTY, Sentence
 from parser.corpus.source import Block, PathLike, Source
 
-CONLL_SUFFIXES = frozenset({".conllu", ".conll", ".conllx", ".conll-u", ".conll-x"})
-SNIFF_CHARS = 1 << 16
 # Tokenizers keep a word such as `2 1/2` in one piece with a no-break space.
 TOKEN = re.compile(r"\S+(?:[\u00a0\u2007\u202f]\S+)*")
-_ID = r"[0-9]+(?:[-.][0-9]+)?"
-CONLL_COMMENT = re.compile(r"# ?(?:(?:sent_id|text|global\.columns) ?=|new(?:doc|par)(?:$| id))")
-TABBED_ROW = re.compile(rf" *{_ID} *\t")
-UPOS_TAGS = "ADJ|ADP|ADV|AUX|CCONJ|DET|INTJ|NOUN|NUM|PART|PRON|PROPN|PUNCT|SCONJ|SYM|VERB|X"
-_GAP, _CELL = r"[ \t,;]+", r"[^ \t,;]+"
-# A row that has lost its tabs: an id and a word, then a lemma and a tag, or blank cells.
-SPACED_ROW = re.compile(
-    rf" *{_ID}{_GAP}\S+?{_GAP}(?:{_CELL}{_GAP}(?:{UPOS_TAGS}|_){_GAP}.*(?<![^ \t,;])_(?![^ \t,;])"
-    rf"|(?:{_CELL}{_GAP}){{4}}[0-9]+{_GAP}{_CELL}(?:{_GAP}_|$))"
-)
-
-
-def sniff_conll(source: Source, blocks: Iterator[Block]) -> tuple[bool, Iterator[Block]]:
-    """Whether the input is CoNLL, however damaged, and its blocks from the start again."""
-    if source.suffix in CONLL_SUFFIXES:
-        return True, blocks
-    head: list[Block] = []
-    for block in blocks:
-        head.append(block)
-        if source.interactive or sum(len(block.text) for block in head) >= SNIFF_CHARS:
-            break
-    return looks_like_conll("".join(block.text for block in head)), itertools.chain(head, blocks)
-
-
-def looks_like_conll(text: str) -> bool:
-    # Rows are short, and the patterns should not search a megabyte of prose.
-    lines = [line[:2000].rstrip() for line in text.split("\n") if line.strip()]
-    if any(CONLL_COMMENT.match(line) or SPACED_ROW.match(line) for line in lines):
-        return True
-    rows = [line for line in lines if TABBED_ROW.match(line)]
-    if any(row.count("\t") >= 7 for row in rows):
-        return True
-    # Rows that lost columns differ from a numbered list in holding one word each.
-    num_content_lines = sum(line[0] != "#" for line in lines)
-    one_word_rows = sum(" " not in row.split("\t")[1] for row in rows)
-    return one_word_rows * 2 > num_content_lines
+# The tags that a real `_` may have.
+SYMBOL_TAGS = frozenset({"PUNCT", "SYM", "X", "NFP"})
 
 
 def read_tokens(blocks: Iterable[Block], source: str, bad: BadSentences) -> Iterator[Sentence]:
@@ -69,7 +33,7 @@ def numbered_lines(blocks: Iterable[Block]) -> Iterator[tuple[int, str]]:
 
 
 def split_tokens(line: str) -> list[str]:
-    return TOKEN.findall(unicodedata.normalize("NFC", line))
+    return TOKEN.findall(nfc(line))
 
 
 def sentence_of_words(words: list[str], source: str, line: int) -> Sentence:
@@ -77,11 +41,12 @@ def sentence_of_words(words: list[str], source: str, line: int) -> Sentence:
         raise InputError(source, line, limits.sentence_too_long())
     if max(map(len, words), default=0) > limits.MAX_WORD_CHARS:
         raise InputError(source, line, limits.WORD_TOO_LONG)
-    sentence = Sentence.from_words(words)
+    sentence = Sentence.unannotated(words)
     sentence.source, sentence.line = source, line
     return sentence
 
 
+@checked
 def read(
     path: PathLike, *, encoding: str = "utf-8", skip_invalid: bool = False
 ) -> Iterator[Sentence]:
@@ -96,33 +61,14 @@ def read(
 
 
 def read_trees(source: Source, bad: BadSentences) -> Iterator[Sentence]:
-    """Sentences that must each be a complete labelled tree, as gold data is."""
+    """Sentences that must each have their words, heads and labels, as gold data does."""
     for sentence in read_conll(source.blocks(), source.name, bad):
         try:
-            trees.check_tree(sentence)
+            if sentence.forms.count(EMPTY) == len(sentence) and set(sentence.upos) - SYMBOL_TAGS:
+                cause = "the words are withheld: each is _, so nothing can be learned from them"
+                raise sentence.error(f"{cause}; the treebank's README says how to restore them")
+            trees.check_tree(sentence, one_root=False)
         except InputError as error:
             bad.handle(error)
         else:
             yield sentence
-
-
-def aligned(
-    names: Sequence[str], parses: Sequence[Iterable[Sentence]]
-) -> Iterator[tuple[Sentence, ...]]:
-    """Each sentence as every parse has it. They must have the same words."""
-    for number, group in enumerate(itertools.zip_longest(*parses), 1):
-        if None in group:
-            raise ArcbeamError(f"{names[group.index(None)]}: ends before sentence {number}")
-        _check_same_words(group)
-        yield group
-
-
-def _check_same_words(group: Sequence[Sentence]) -> None:
-    first = group[0]
-    for other in (other for other in group if other.forms != first.forms):
-        for word, (wanted, found) in enumerate(
-            itertools.zip_longest(first.forms, other.forms, fillvalue=""), 1
-        ):
-            if wanted != found:
-                where = f"the sentence at {first.source}:{first.line} has {quote(wanted)}"
-                raise other.error(f"word {word} is {quote(found)}, but {where}", word)

@@ -1,19 +1,24 @@
 """A sentence, held as the columns of CoNLL-U."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from parser.corpus.errors import InputError
+from parser.corpus.arguments import describe, is_list_like
+from parser.corpus.errors import ArcbeamError, InputError
 
 if TYPE_CHECKING:
     import conllu
 
+Columns = tuple[str, ...]
+
+COLUMNS: Columns = tuple("ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC".split())
 EMPTY = "_"
 NO_SPACE_AFTER = "SpaceAfter=No"
-RANK, SCORE = "rank", "score"
+RANK, SCORE, TEACHER_DATA = "rank", "score", "teacher_data"
 CONFIDENCE, HEAD_CONFIDENCE = "Confidence", "HeadConfidence"
+CHARS_PER_WORD = 64
 
 
 class Word(NamedTuple):
@@ -79,11 +84,25 @@ class Sentence:
     empty_nodes: list[EmptyNode] = field(default_factory=list)
     source: str = field(default="<input>", compare=False, repr=False)
     line: int = field(default=1, compare=False, repr=False)
+    # Of CoNLL-U Plus: the file's columns, and the cells that no list above holds, by ID and column.
+    columns: Columns = field(default=COLUMNS, repr=False)
+    other_cells: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def from_words(cls, words: Iterable[str]) -> "Sentence":
         """A sentence without any annotation."""
+        if not is_list_like(words):
+            raise ArcbeamError(f"words must be a list of strings, not {describe(words)}")
         forms = list(words)
+        for number, form in enumerate(forms, 1):
+            if not isinstance(form, str) or not form.strip() or set(form) & set("\t\n\r"):
+                wanted = "a string that is not blank and has no tab or line break"
+                raise ArcbeamError(f"word {number} must be {wanted}, not {describe(form)}")
+        return cls.unannotated(forms)
+
+    @classmethod
+    def unannotated(cls, forms: list[str]) -> "Sentence":
+        """`from_words` for forms that are known to be valid."""
         blank = [EMPTY] * len(forms)
         heads: list[int | None] = [None] * len(forms)
         return cls(
@@ -159,6 +178,16 @@ class Sentence:
         pieces = (token.form + " " * has_space_after(token.misc) for token in self.tokens())
         return "".join(pieces).rstrip(" ")
 
+    def is_rectangular(self) -> bool:
+        tags = self.lemmas, self.upos, self.xpos, self.feats
+        columns: tuple[list, ...] = *tags, self.heads, self.deprels, self.deps, self.misc
+        return set(map(len, columns)) == {len(self)}
+
+    def bulk(self) -> int:
+        """Its words or, if they or the gaps between them are huge, as many as would fill it."""
+        cells = [*self.forms, *self.misc, *(token.misc for token in self.multiword_tokens)]
+        return max(len(self), len("".join(cells)) // CHARS_PER_WORD)
+
     def drop_comments(self, *keys: str) -> None:
         self.comments = [c for c in self.comments if c[1:].partition("=")[0].strip() not in keys]
 
@@ -171,7 +200,7 @@ class Sentence:
         With `keep_deps_if_same`, the graph stays if no head and no label changes.
         """
         old, self.heads, self.deprels = (self.heads, self.deprels), list(heads), list(deprels)
-        self.drop_comments(RANK, SCORE)
+        self.drop_comments(RANK, SCORE, TEACHER_DATA)
         if CONFIDENCE in "".join(self.misc):
             self.misc = list(map(_without_confidence, self.misc))
         if keep_deps_if_same and old == (self.heads, self.deprels):

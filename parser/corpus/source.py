@@ -7,15 +7,17 @@ import gzip
 import io
 import lzma
 import os
+import re
 import sys
 import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from parser.corpus.arguments import check
 from parser.corpus.errors import ArcbeamError, InputError
-from parser.corpus.limits import MAX_LINE_CHARS
+from parser.corpus.limits import MAX_BLANK_CHARS, MAX_LINE_CHARS
 
 STDIN = "-"
 READ_BYTES = 1 << 16
@@ -34,6 +36,16 @@ MARKED_ENCODINGS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
+NOT_TEXT = {
+    b"%PDF-": "a PDF",
+    b"PK\x03\x04": "a zip archive or an office document, such as a Word file",
+    b"\xd0\xcf\x11\xe0": "an office document, such as a Word file",
+    b"{\\rtf": "a word processor's RTF",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+}
+# A byte-order mark opens a line where files were concatenated.
+DROPPED = re.compile("(?m)^\ufeff|\r\n")
 SNIFF_BYTES = 8
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
@@ -41,7 +53,9 @@ PathLike = str | os.PathLike[str]
 
 
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    found = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    check("paths", found, Iterable[PathLike])
+    return found
 
 
 def plain_suffix(path: Path) -> str:
@@ -55,6 +69,14 @@ class Block(NamedTuple):
 
     line: int
     text: str
+    dropped: Sequence[int] = ()  # each offset before which the input had one more character
+
+    @classmethod
+    def cleaned(cls, line: int, text: str) -> "Block":
+        if "\r" not in text and BYTE_ORDER_MARK not in text:
+            return cls(line, text)
+        dropped = [match.end() - count for count, match in enumerate(DROPPED.finditer(text), 1)]
+        return cls(line, DROPPED.sub(lambda match: match[0][1:], text), dropped)
 
 
 class Source:
@@ -63,6 +85,7 @@ class Source:
     def __init__(self, path: PathLike, encoding: str = "utf-8") -> None:
         self.path = None if path == STDIN else Path(path)
         self.name = "<stdin>" if self.path is None else str(path)
+        self.document_id = None if self.path is None else document_ids([path])[0]
         try:
             "a".encode(encoding)
         except LookupError:
@@ -82,17 +105,11 @@ class Source:
         return self.path is None and sys.stdin.isatty()
 
     @property
-    def document_id(self) -> str | None:
-        """The file's name as a comment can hold it."""
-        name = self.name.encode(errors="replace").decode()
-        return unicodedata.normalize("NFC", "_".join(name.split())) if self.path else None
-
-    @property
     def suffix(self) -> str:
         return plain_suffix(self.path) if self.path else ""
 
     def blocks(self) -> Iterator[Block]:
-        line, partial = 1, ""
+        line, partial, blank = 1, "", 0
         try:
             for text in self._decode():
                 text = partial + text
@@ -102,15 +119,21 @@ class Source:
                     raise InputError(self.name, line, cause)
                 partial = text[end:]
                 if end:
-                    yield Block(line, clean_lines(text[:end]))
+                    block = Block.cleaned(line, text[:end])
+                    kept = len(block.text.rstrip())
+                    blank = len(block.text) - kept + (0 if kept else blank)
+                    if blank > MAX_BLANK_CHARS:
+                        cause = f"blank lines exceed the limit of {MAX_BLANK_CHARS:,} characters"
+                        raise InputError(self.name, line, cause)
+                    yield block
                     line += text.count("\n")
         except _Undecodable as error:
             raise InputError(self.name, line + error.lines_before, error.cause) from None
         except READ_ERRORS as error:
             cause = f"the file is damaged or cannot be read: {error}"
             raise InputError(self.name, line, cause) from None
-        if partial := clean_lines(partial):
-            yield Block(line, partial + "\n")
+        if partial.removeprefix(BYTE_ORDER_MARK):
+            yield Block.cleaned(line, partial + "\n")
 
     @contextlib.contextmanager
     def binary(self) -> Iterator[Any]:
@@ -135,7 +158,7 @@ class Source:
     def _decode(self) -> Iterator[str]:
         with self._open() as (head, stream):
             data = head + stream.read1(READ_BYTES)
-            encoding = self._choose_encoding(data)
+            encoding, data = self._choose_encoding(data)
             decoder = codecs.getincrementaldecoder(encoding)()
             newlines = io.IncrementalNewlineDecoder(None, translate=True)
             while True:
@@ -148,20 +171,47 @@ class Source:
                     return
                 data = stream.read1(READ_BYTES)
 
-    def _choose_encoding(self, data: bytes) -> str:
+    def _choose_encoding(self, data: bytes) -> tuple[str, bytes]:
+        """With the data after its byte-order mark."""
         for mark, encoding in MARKED_ENCODINGS.items():
             if data.startswith(mark):
-                return encoding
+                return encoding, data[len(mark) :]
+        for signature, kind in NOT_TEXT.items():
+            if data.startswith(signature):
+                raise _Undecodable(0, f"this is no text file but {kind}; save its text as a .txt")
         is_wide = codecs.lookup(self.encoding).name.startswith(("utf-16", "utf-32"))
         if not is_wide and data.count(0) > max(1, len(data) // 20):
             cause = "the file is binary, or UTF-16 without a byte-order mark"
             raise _Undecodable(0, f"{cause}; for the latter pass --encoding=utf-16-le or utf-16-be")
-        return self.encoding
+        return self.encoding, data
 
 
-def clean_lines(text: str) -> str:
-    """Drops byte-order marks that open a line, as they do where files were concatenated."""
-    return text.removeprefix(BYTE_ORDER_MARK).replace("\n" + BYTE_ORDER_MARK, "\n")
+def open_sources(paths: PathLike | Iterable[PathLike], encoding: str) -> list[Source]:
+    paths = as_paths(paths)
+    sources = [Source(path, encoding) for path in paths]
+    for source, name in zip(sources, document_ids(paths)):
+        source.document_id = name if source.path else None
+    return sources
+
+
+def document_ids(paths: Sequence[PathLike]) -> list[str]:
+    """The files' names as a comment can hold them.
+
+    A path that leaves the working folder would tell whoever gets the parse about its author's
+    disk. It keeps only as many folders as it takes to tell the files apart.
+    """
+    names = list(map(str, paths))
+    outside = {
+        name: Path(name).parts[1:]
+        for name in names
+        if Path(name).is_absolute() or Path(name).parts[:1] == ("..",)
+    }
+    depth, distinct = 1, set(outside.values())
+    while len({parts[-depth:] for parts in distinct}) < len(distinct):
+        depth += 1
+    names = ["/".join(outside[name][-depth:]) if name in outside else name for name in names]
+    spelled = (name.encode(errors="replace").decode() for name in names)
+    return [unicodedata.normalize("NFC", "_".join(name.split())) for name in spelled]
 
 
 class StringSource(Source):
@@ -174,7 +224,8 @@ class StringSource(Source):
         self.name, self._text = "<string>", text
 
     def _decode(self) -> Iterator[str]:
-        text = self._text.replace("\r\n", "\n").replace("\r", "\n")
+        # The CR of a CRLF is left for `Block` to drop, which keeps the offsets.
+        text = re.sub("\r(?!\n)", "\n", self._text)
         return (text[start : start + READ_BYTES] for start in range(0, len(text), READ_BYTES))
 
 
@@ -189,6 +240,8 @@ class _Undecodable(Exception):
         advice = "name the file's encoding with --encoding, such as --encoding=cp1252"
         if not isinstance(error, UnicodeDecodeError):
             return cls(0, f"the file is not valid {encoding} ({error}); {advice}")
+        if b"\0" in error.object and codecs.lookup(encoding).name == "utf-8":
+            return cls(0, "this is no text file: it holds binary data")
         before = newlines.decode(error.object[: error.start].decode(encoding, "replace"), True)
         byte = error.object[error.start]
         return cls(before.count("\n"), f"byte 0x{byte:02X} is not valid {encoding}; {advice}")

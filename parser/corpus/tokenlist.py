@@ -1,9 +1,13 @@
 """Conversion to and from `conllu.TokenList`."""
 
+from collections.abc import Mapping
+
 import conllu
 from conllu.parser import DEFAULT_FIELD_PARSERS, DEFAULT_FIELDS
 from conllu.serializer import serialize_field
 
+from parser.corpus import columns
+from parser.corpus.arguments import describe
 from parser.corpus.conll import parse_sentence
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.sentence import EMPTY, Sentence
@@ -12,11 +16,14 @@ from parser.corpus.writers import format_conllu
 
 def from_tokenlist(tokens: conllu.TokenList) -> Sentence:
     """Fields that a token lacks are taken as `_`."""
+    if not isinstance(tokens, conllu.TokenList):
+        raise ArcbeamError(f"tokens must be a conllu.TokenList, not {describe(tokens)}")
     if not tokens:
         raise ArcbeamError("the TokenList holds no word")
     lines = [
         f"# {key}" if value is None else f"# {key} = {value}"
         for key, value in tokens.metadata.items()
+        if key != columns.KEY
     ]
     lines += [
         "\t".join(serialize_field(token.get(name)) or EMPTY for name in DEFAULT_FIELDS)
@@ -27,15 +34,17 @@ def from_tokenlist(tokens: conllu.TokenList) -> Sentence:
 
 def to_tokenlist(sentence: Sentence) -> conllu.TokenList:
     """Built field by field: `conllu.parse` splits a FORM at two spaces and drops some comments."""
-    metadata = conllu.Metadata()
+    metadata, others, sentence = conllu.Metadata(), sentence.other_cells, sentence.copy()
+    columns.make_usual(sentence)
     for comment in sentence.comments:
         key, equals, value = comment[1:].partition("=")
         metadata[key.strip()] = value.strip() if equals else None
     lines = format_conllu(sentence).split("\n")[len(sentence.comments) : -2]
-    return conllu.TokenList([_token(line.split("\t")) for line in lines], metadata)
+    rows = (line.split("\t") for line in lines)
+    return conllu.TokenList([_token(row, others.get(row[0], {})) for row in rows], metadata)
 
 
-def _token(cells: list[str]) -> conllu.Token:
+def _token(cells: list[str], others: Mapping[str, str]) -> conllu.Token:
     token = conllu.Token()
     for column, (name, cell) in enumerate(zip(DEFAULT_FIELDS, cells)):
         if name == "misc" and cell != EMPTY:
@@ -45,4 +54,5 @@ def _token(cells: list[str]) -> conllu.Token:
             token[name] = DEFAULT_FIELD_PARSERS[name](cells, column)
         else:
             token[name] = cell
+    token.update({name.lower(): cell for name, cell in others.items()})
     return token

@@ -1,13 +1,14 @@
 """Numbers for strings, and the form in which models see a word."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import TypeVar
 
 import numpy as np
+
+from parser.corpus.normalization import nfc
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -64,7 +65,7 @@ def clip_word(form: str) -> str:
     """The word in NFC, less the middle of a very long one: no feature reads that far."""
     if len(form) > MAX_FEATURE_CHARS:
         form = form[: MAX_FEATURE_CHARS // 2] + form[-MAX_FEATURE_CHARS // 2 :]
-    return form if form.isascii() else straighten_quotes(unicodedata.normalize("NFC", form))
+    return form if form.isascii() else straighten_quotes(nfc(form))
 
 
 def normalize_word(form: str) -> str:

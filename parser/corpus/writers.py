@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from parser.corpus.columns import from_usual
 from parser.corpus.conll import NUMBERS
-from parser.corpus.sentence import EMPTY, Sentence, Token
+from parser.corpus.sentence import COLUMNS, EMPTY, Sentence, Token
 
 HEAD_TEXT: dict[int | None, str] = {None: EMPTY, **dict(enumerate(NUMBERS))}
 
@@ -25,6 +26,8 @@ def format_conllu(sentence: Sentence) -> str:
         extras.sort(key=lambda extra: extra[0])
         for place, line in reversed(extras):
             lines.insert(place, line)
+    if sentence.columns != COLUMNS:
+        lines = [from_usual(line, sentence.columns, sentence.other_cells) for line in lines]
     return "\n".join([*sentence.comments, *lines, "\n"])
 
 
@@ -46,7 +49,7 @@ def format_jsonl(sentence: Sentence) -> str:
             for key, value in row._asdict().items()
         }
 
-    document = {
+    document: dict[str, Any] = {
         "sent_id": sentence.comment("sent_id"),
         "text": sentence.text,
         "comments": sentence.comments,
@@ -54,6 +57,8 @@ def format_jsonl(sentence: Sentence) -> str:
         "multiword_tokens": [record(token) for token in sentence.multiword_tokens],
         "empty_nodes": [node.line for node in sentence.empty_nodes],
     }
+    if any(sentence.other_cells.values()):
+        document["other_cells"] = sentence.other_cells
     # Some readers of JSON Lines take these three for line breaks.
     line_breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
     return json.dumps(document, ensure_ascii=False).translate(line_breaks) + "\n"
@@ -65,8 +70,11 @@ FORMATTERS: dict[str, Callable[[Sentence], str]] = {"conllu": format_conllu, "js
 def identify(sentences: Iterable[Sentence], first_id: int = 1) -> Iterator[Sentence]:
     """Gives `# sent_id` and `# text` to the sentences that lack them."""
     for number, sentence in enumerate(sentences, first_id):
-        if sentence.comment("sent_id") is None:
+        if (own := sentence.comment("sent_id")) is None:
             sentence.comments.append(f"# sent_id = {number}")
+        elif not own:
+            keys = [comment[1:].partition("=")[0].strip() for comment in sentence.comments]
+            sentence.comments[keys.index("sent_id")] = f"# sent_id = {number}"
         if sentence.comment("text") is None:
             sentence.comments.append(f"# text = {sentence.spell()}")
         yield sentence

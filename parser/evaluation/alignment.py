@@ -3,11 +3,11 @@
 import bisect
 import dataclasses
 import os
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from parser.corpus.errors import ArcbeamError, quote
+from parser.corpus.normalization import nfc
 from parser.corpus.sentence import Sentence, Word
 
 ROOT, NO_HEAD = -1, -2
@@ -70,12 +70,11 @@ class Corpus:
 
 
 def _characters(form: str) -> str:
-    return "".join(unicodedata.normalize("NFC", form).split())
+    return "".join(nfc(form).split())
 
 
 def align(gold: Corpus, system: Corpus) -> dict[int, int]:
-    """Maps each system word that has a counterpart to that gold word."""
-    _check_same_text(gold, system)
+    """Maps each system word that has a counterpart to that gold word. The texts are the same."""
     pairs: dict[int, int] = {}
     g = s = 0
     while g < len(gold.words) and s < len(system.words):
@@ -97,18 +96,26 @@ def align(gold: Corpus, system: Corpus) -> dict[int, int]:
     return pairs
 
 
-def _check_same_text(gold: Corpus, system: Corpus) -> None:
-    if gold.text == system.text:
-        return
-    offset = len(os.path.commonprefix([gold.text, system.text]))  # noqa: RUF071
-    found, wanted = (
-        f"goes on with {quote(rest, 20)}" if (rest := corpus.text[offset : offset + 30]) else "ends"
-        for corpus in (system, gold)
-    )
-    raise ArcbeamError(
-        f"{system.locate(offset)}: the text differs from the gold text: it {found}, "
-        f"where {gold.locate(offset)} {wanted}"
-    )
+def text_of(sentence: Sentence) -> str:
+    forms = [t.form for t in sentence.tokens()] if sentence.multiword_tokens else sentence.forms
+    return _characters(" ".join(forms))
+
+
+def difference(stretch: Sequence[Sequence[Sentence]], lasts: Sequence[Sentence]) -> ArcbeamError:
+    """Where a system's text leaves gold's. A side without sentences ended with that in `lasts`."""
+    corpora = list(map(Corpus.of, stretch))
+    offset = len(os.path.commonprefix([corpus.text for corpus in corpora]))  # noqa: RUF071
+    following = [corpus.text[offset : offset + 1] for corpus in corpora]
+    side = next((n for n, character in enumerate(following) if character != following[0]), 1)
+
+    def describe(number: int) -> tuple[str, str]:
+        corpus, end = corpora[number], lasts[number].error("", len(lasts[number]))
+        if rest := corpus.text[offset : offset + 30]:
+            return corpus.locate(offset), f"goes on with {quote(rest, 20)}"
+        return f"{end.source}:{end.line}", "ends"
+
+    (place, found), wanted = describe(side), " ".join(describe(0))
+    return ArcbeamError(f"{place}: the text differs from the gold text: it {found}, where {wanted}")
 
 
 def _key(word: PlacedWord) -> str:

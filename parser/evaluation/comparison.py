@@ -1,6 +1,7 @@
 """Judges each word of a system's output against gold, by each of the CoNLL 2018 metrics."""
 
 import functools
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -26,9 +27,12 @@ PUNCTUATION_TAGS = frozenset({"PUNCT", "``", "''", ":", ",", "."})
 
 
 class Counts(NamedTuple):
-    correct: int
-    gold: int
-    system: int
+    correct: int = 0
+    gold: int = 0
+    system: int = 0
+
+    def plus(self, other: "Counts") -> "Counts":
+        return Counts(*map(operator.add, self, other))
 
     @property
     def f1(self) -> float:
@@ -72,13 +76,15 @@ class Comparison:
         }
 
     def judgements(self, exclude_punct: bool = False) -> dict[str, Judgement]:
-        """With `exclude_punct`, UAS and LAS leave out punctuation, as the paper's do."""
+        """With `exclude_punct`, the attachment scores leave it out, as the paper's do."""
         judged = dict(self._judgements)
         if exclude_punct:
             gold = ~_mask(self.gold, is_punctuation)
             system = ~_mask(self.system, is_punctuation)
             system[list(self.to_gold)] = gold[list(self.to_gold.values())]
-            judged |= {name: judged[name].within(gold, system) for name in ("UAS", "LAS")}
+            judged |= {
+                name: judged[name].within(gold, system) for name in ("UAS", "LAS", "FullLAS")
+            }
         return judged
 
     @functools.cached_property
@@ -107,7 +113,7 @@ class Comparison:
         content = _mask(self.gold, _is_content), _mask(self.system, _is_content)
         over_all = {"Words": self._where(lambda g, s: True), "UPOS": upos, "XPOS": xpos}
         over_all |= {"UFeats": feats, "AllTags": upos & xpos & feats, "Lemmas": lemma}
-        over_all |= {"UAS": head, "LAS": arc}
+        over_all |= {"UAS": head, "LAS": arc, "FullLAS": head & same(lambda w: w.deprel)}
         over_content = {"CLAS": arc, "MLAS": arc & morphology & children, "BLEX": arc & lemma}
         return {name: Judgement(right, *everything) for name, right in over_all.items()} | {
             name: Judgement(right, *everything).within(*content)

@@ -1,114 +1,146 @@
-"""`evaluate`: reads gold and a system's output, and gathers their scores."""
+"""`evaluate`: streams gold and a system's output, and adds up their scores."""
 
+import itertools
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
+from parser.corpus import batching, parallel
+from parser.corpus.arguments import checked
 from parser.corpus.conll import read_conll
 from parser.corpus.errors import ArcbeamError, BadSentences, InputError
+from parser.corpus.objects import as_sentence
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike, Source
 from parser.corpus.trees import check_tree
-from parser.evaluation.alignment import Corpus, Span
-from parser.evaluation.breakdown import BREAKDOWNS, break_down
-from parser.evaluation.comparison import Comparison
+from parser.evaluation.alignment import difference, text_of
+from parser.evaluation.breakdown import BREAKDOWNS, Breakdown
+from parser.evaluation.comparison import Comparison, Counts
 from parser.evaluation.significance import counts_by_sentence, paired_bootstrap
 
 logger = logging.getLogger(__name__)
 
 Parses = PathLike | Iterable[PathLike] | Iterable[Sentence]
 
+WINDOW_WORDS = 5000
+TESTED = ("UAS", "LAS")
+# A system is taken to have stopped before parsing if it opens with this many headless sentences.
+HEADLESS_SENTENCES = 1000
 
+
+@checked
 def evaluate(
     gold: Parses,
     system: Parses,
     other: Parses | None = None,
     *,
     exclude_punct: bool = False,
-    by: Sequence[str] = (),
+    by: str | Sequence[str] = (),
     encoding: str = "utf-8",
     skip_invalid: bool = False,
 ) -> dict[str, Any]:
-    """The CoNLL 2018 metrics by name, each an F1 in percent. Takes files or sentences.
+    """The CoNLL 2018 metrics and `FullLAS`, each an F1 in percent. Takes files or sentences.
 
     Each name in `by` adds a table `by_label`, `by_length`, `by_genre` or `by_file`. A second system
     adds its own scores as `other`, and a paired test of UAS and LAS as `bootstrap`.
     """
-    by = [by] if isinstance(by, str) else by
+    by = [by] if isinstance(by, str) else list(by)
     if unknown := set(by) - set(BREAKDOWNS):
         raise ArcbeamError(f"by must name some of {', '.join(BREAKDOWNS)}, not {min(unknown)!r}")
     bad = BadSentences(skip_invalid)
-    inputs = [gold, system] if other is None else [gold, system, other]
-    names, corpora = zip(*(_read(parses, encoding, bad) for parses in inputs))
-    if not any(corpora) and not bad.count:
+    given = [gold, system] if other is None else [gold, system, other]
+    inputs = [_Input(parses, encoding, bad, is_gold=not side) for side, parses in enumerate(given)]
+
+    def explain(stretch: parallel.Stretch) -> ArcbeamError:
+        for side in inputs:
+            if not side.last:
+                return ArcbeamError(f"{side.name}: holds no sentence to score")
+        return difference(stretch, [side.last for side in inputs if side.last])
+
+    tallies = [_Tally(exclude_punct, by) for _ in inputs[1:]]
+    stretches = parallel.stretches(inputs, bad, text_of, explain)
+    for window in batching.windows(stretches, WINDOW_WORDS, lambda s: sum(map(len, s[0]))):
+        wanted, *outputs = (list(itertools.chain(*side)) for side in zip(*window))
+        for tally, output in zip(tallies, outputs):
+            tally.add(Comparison(wanted, output))
+    bad.report()
+    if not tallies[0].counts:
+        if bad.count:
+            raise ArcbeamError("no valid sentence is left to score")
         logger.warning("the input is empty, so there is nothing to score")
         return {}
-    if not all(corpora):
-        raise ArcbeamError(f"{names[corpora.index([])]}: holds no sentence to score")
-    gold_sentences, *outputs = _checked(list(corpora), bad)
-    bad.report()
-    comparisons = [Comparison(gold_sentences, output) for output in outputs]
-    report, *others = (_report(comparison, exclude_punct, by) for comparison in comparisons)
-    if others:
-        report["other"], report["bootstrap"] = others[0], {}
-        for metric in ("UAS", "LAS"):
-            counts = (
-                counts_by_sentence(c, c.judgements(exclude_punct)[metric]) for c in comparisons
-            )
-            report["bootstrap"][metric] = paired_bootstrap(*counts)
+    report = tallies[0].report()
+    if other is not None:
+        report["other"] = tallies[1].report()
+        report["bootstrap"] = {
+            metric: paired_bootstrap(*(np.concatenate(t.by_sentence[metric]) for t in tallies))
+            for metric in TESTED
+        }
     return report
 
 
-def _report(comparison: Comparison, exclude_punct: bool, by: Sequence[str]) -> dict[str, Any]:
-    judgements = comparison.judgements(exclude_punct)
-    counts = comparison.span_counts() | {name: j.counts() for name, j in judgements.items()}
-    tables = {f"by_{name}": break_down(comparison, name, judgements) for name in by}
-    return {name: count.f1 for name, count in counts.items()} | tables
+class _Tally:
+    """One system's counts so far."""
+
+    def __init__(self, exclude_punct: bool, by: Sequence[str]) -> None:
+        self.exclude_punct, self.tables = exclude_punct, {name: Breakdown(name) for name in by}
+        self.counts = defaultdict[str, Counts](Counts)
+        self.by_sentence: dict[str, list[np.ndarray]] = {metric: [] for metric in TESTED}
+
+    def add(self, comparison: Comparison) -> None:
+        judgements = comparison.judgements(self.exclude_punct)
+        counts = comparison.span_counts() | {name: j.counts() for name, j in judgements.items()}
+        for name, count in counts.items():
+            self.counts[name] = self.counts[name].plus(count)
+        for table in self.tables.values():
+            table.add(comparison, judgements)
+        for metric, parts in self.by_sentence.items():
+            parts.append(counts_by_sentence(comparison, judgements[metric]))
+
+    def report(self) -> dict[str, Any]:
+        tables = {f"by_{name}": table.rows() for name, table in self.tables.items()}
+        return {name: count.f1 for name, count in self.counts.items()} | tables
 
 
-def _read(parses: Parses, encoding: str, bad: BadSentences) -> tuple[str, list[Sentence]]:
-    """A name for messages, and the sentences."""
-    sentences: list[Sentence] = []
-    name = "the input"
-    for item in [parses] if isinstance(parses, str | os.PathLike) else parses:
-        if isinstance(item, Sentence):
-            sentences.append(item)
-        elif isinstance(item, str | os.PathLike):
-            source = Source(item, encoding)
-            sentences += read_conll(source.blocks(), name := source.name, bad)
-        else:
-            sentences.append(Sentence.from_tokenlist(item))
-    return name, sentences
+class _Input:
+    """The valid sentences of one argument. `name` and `last` say where the reading has come to."""
 
+    def __init__(self, parses: Parses, encoding: str, bad: BadSentences, is_gold: bool) -> None:
+        self.parses, self.encoding, self.bad, self.is_gold = parses, encoding, bad, is_gold
+        self.name = "the input"
+        self.last: Sentence | None = None
 
-def _checked(corpora: list[list[Sentence]], bad: BadSentences) -> list[list[Sentence]]:
-    """Checks the trees. A skipped sentence is dropped on every side, so the texts still match."""
-    dropped: set[Span] = set()
-    for side, sentences in enumerate(corpora):
-        # A system that stopped before parsing has no heads at all, and scores 0 for them.
-        if side and all(head is None for sentence in sentences for head in sentence.heads):
-            continue
-        faulty = []
-        for number, sentence in enumerate(sentences):
+    def __iter__(self) -> Iterator[Sentence]:
+        sentences, opening = self._read(), list[Sentence]()
+        for sentence in itertools.islice(sentences, HEADLESS_SENTENCES):
+            opening.append(sentence)
+            if _has_heads(sentence):
+                break
+        is_parsed = self.is_gold or any(map(_has_heads, opening))
+        for sentence in itertools.chain(opening, sentences):
             try:
-                check_tree(sentence, one_root=False)
+                if is_parsed or _has_heads(sentence):
+                    check_tree(sentence, one_root=False)
             except InputError as error:
-                bad.handle(error)
-                faulty.append(number)
-        if faulty:
-            spans = Corpus.of(sentences).sentence_spans
-            dropped.update(spans[number] for number in faulty)
-    if not dropped:
-        return corpora
-    kept = [
-        [
-            s
-            for s, span in zip(sentences, Corpus.of(sentences).sentence_spans)
-            if span not in dropped
-        ]
-        for sentences in corpora
-    ]
-    if not all(kept):
-        raise ArcbeamError("no valid sentence is left to score")
-    return kept
+                self.bad.handle(error)
+            else:
+                self.last = sentence
+                yield sentence
+
+    def _read(self) -> Iterator[Sentence]:
+        is_one = isinstance(self.parses, str | os.PathLike)
+        for item in [self.parses] if is_one else self.parses:  # type: ignore[union-attr]
+            if isinstance(item, str | os.PathLike):
+                source = Source(item, self.encoding)
+                self.name = source.name
+                yield from read_conll(source.blocks(), source.name, self.bad)
+            else:
+                yield as_sentence(item)
+
+
+def _has_heads(sentence: Sentence) -> bool:
+    return sentence.heads.count(None) < len(sentence)

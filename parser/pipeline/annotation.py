@@ -36,10 +36,9 @@ def annotate(components: Components, sentences: Sequence[Sentence], keep_tags: b
     if tagset.columns and given is not None:
         keep = {name: is_given(name) for name in TAG_COLUMNS}
         has_feats = np.repeat([s.feats.count(EMPTY) < len(s) for s in sentences], lengths)
-        # Beside a given UPOS, `_` in FEATS is a value and is kept. If the whole sentence has
-        # none, the parser still reads predicted features, as it did in training.
-        keep["feats"] |= keep["upos"]
-        trusted = np.column_stack([keep["upos"], keep["xpos"], keep["feats"] & has_feats])
+        # In a sentence that has features, `_` beside a given UPOS is a value and is kept.
+        keep["feats"] |= keep["upos"] & has_feats
+        trusted = np.column_stack([keep[name] for name in TAG_COLUMNS])
         tags = np.where(trusted & (given != UNKNOWN), given, tags)
     decoded = {name: tagset.decode(tags, name) for name in TAG_COLUMNS}
     for name in tagset.columns:

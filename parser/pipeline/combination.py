@@ -8,12 +8,15 @@ from collections.abc import Iterable, Iterator, Sequence
 import jax
 import numpy as np
 
-from parser.corpus import batching, limits, trees
+from parser.corpus import batching, columns, limits, trees
+from parser.corpus.arguments import checked
 from parser.corpus.conll import read_conll
 from parser.corpus.errors import ArcbeamError, BadSentences, InputError
-from parser.corpus.readers import aligned
+from parser.corpus.objects import as_sentence
+from parser.corpus.parallel import aligned
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike, Source
+from parser.devices import mesh
 from parser.search.chu_liu_edmonds import chu_liu_edmonds
 from parser.transitions.system import FALLBACK_LABELS, RIGHT_ARC, ROOT_ARC
 
@@ -23,6 +26,7 @@ TIE_BREAK = 1e-3
 _best_tree = jax.jit(chu_liu_edmonds)
 
 
+@checked
 def combine(
     parses: Sequence[PathLike | Iterable[Sentence]],
     *,
@@ -32,11 +36,13 @@ def combine(
 ) -> Iterator[Sentence]:
     """Streams the combination of files or lists of sentences (Sagae and Lavie 2006).
 
-    The first parse breaks ties, and gives every column but HEAD and DEPREL.
+    The first parse breaks ties, and gives the words, their tags and their MISC.
     """
-    if isinstance(parses, str) or len(parses) < 2:
+    mesh.check_not_forked()
+    parses = list(parses)
+    if len(parses) < 2:
         raise ArcbeamError("combining takes two or more parses")
-    weights = [1.0] * len(parses) if weights is None else weights
+    weights = [1.0] * len(parses) if weights is None else list(weights)
     if len(weights) != len(parses) or not all(0 < weight < math.inf for weight in weights):
         raise ArcbeamError(f"weights must be {len(parses)} positive numbers, one for each parse")
     votes = [weight / max(weights) + TIE_BREAK / 2**rank for rank, weight in enumerate(weights)]
@@ -49,17 +55,17 @@ def combine(
             streams.append(read_conll(source.blocks(), source.name, bad))
         else:
             names.append(f"parse {number}")
-            streams.append(iter(parse))
+            streams.append(map(as_sentence, parse))
 
     def combined() -> Iterator[Sentence]:
-        for group in aligned(names, streams):
+        for group in aligned(names, streams, bad):
             try:
                 yield _vote(group, votes)
             except InputError as error:
                 bad.handle(error)
         bad.report()
 
-    return combined()
+    return columns.declaring(combined())
 
 
 def _vote(group: Sequence[Sentence], votes: Sequence[float]) -> Sentence:
@@ -75,7 +81,7 @@ def _vote(group: Sequence[Sentence], votes: Sequence[float]) -> Sentence:
     heads = scores[:, words].argmax(axis=0).tolist()
     if not trees.is_tree(heads):
         heads = np.asarray(_best_tree(scores, len(result)))[: len(result)].tolist()
-    result.heads = heads
+    deprels = []
     for place, head in enumerate(heads):
         labels = Counter({FALLBACK_LABELS[ROOT_ARC if head == trees.ROOT else RIGHT_ARC]: 0.0})
         for sentence, vote in zip(group, votes):
@@ -84,5 +90,6 @@ def _vote(group: Sequence[Sentence], votes: Sequence[float]) -> Sentence:
                 labels[sentence.deprels[place]] += vote / (
                     1 if sentence.heads[place] == head else 10
                 )  # type: ignore[assignment]
-        result.deprels[place] = labels.most_common(1)[0][0]
+        deprels.append(labels.most_common(1)[0][0])
+    result.set_tree(heads, deprels, keep_deps_if_same=True)
     return result

@@ -3,14 +3,15 @@
 import dataclasses
 import itertools
 import logging
-from collections.abc import Iterable, Iterator
-from typing import Literal, TypedDict, get_args
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, TypedDict
 
-from parser.corpus import batching, limits, readers, unread
+from parser.corpus import arguments, batching, columns, limits, readers, unread
 from parser.corpus.conll import read_conll
 from parser.corpus.errors import ArcbeamError, BadSentences, InputError
 from parser.corpus.partial_trees import PartialTree, given_arcs
-from parser.corpus.sentence import Sentence
+from parser.corpus.sentence import COLUMNS, Columns, Sentence
+from parser.corpus.sniffing import sniff_conll
 from parser.corpus.source import Block, Source
 from parser.corpus.writers import identify
 from parser.devices import mesh, threads
@@ -63,19 +64,37 @@ class Options:
     precision: str = "auto"
 
     def __post_init__(self) -> None:
-        for name, choices in {"input_format": InputFormat, "until": Until}.items():
-            if (value := getattr(self, name)) not in get_args(choices):
-                wanted = ", ".join(get_args(choices))
-                raise ArcbeamError(f"{name} must be one of {wanted}, not {value!r}")
+        for option in dataclasses.fields(self):
+            arguments.check(option.name, getattr(self, option.name), option.type)
         matmul_precision(self.precision)
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Options":
+        known = [option.name for option in dataclasses.fields(cls)]
+        if unknown := options.keys() - known:
+            raise ArcbeamError(f"there is no option {min(unknown)!r}; pass {', '.join(known)}")
+        return cls(**options)
+
+    @property
+    def needed_columns(self) -> tuple[str, ...]:
+        """Those that CoNLL-U Plus input gets if it lacks them."""
+        by_step = {"tokenize": (), "tag": ("UPOS",), "parse": ("ID", "HEAD", "DEPREL")}
+        return by_step[self.until] + ("MISC",) * bool(self.confidence)
 
 
 class Job:
-    """Options are checked before any input is read."""
+    """Options are checked before any input is read. Whoever passes `bad` reports on it."""
 
-    def __init__(self, components: Components, options: Options, warned: set[str]) -> None:
+    def __init__(
+        self,
+        components: Components,
+        options: Options,
+        warned: set[str],
+        bad: BadSentences | None = None,
+    ) -> None:
         self.components, self.options, self.warned = components, options, warned
-        self.bad = BadSentences(options.skip_invalid)
+        self.bad, self._reports = bad or BadSentences(options.skip_invalid), bad is None
+        mesh.check_not_forked()
         search = options.decoder, options.beam_size, options.beam_margin
         self.decoding = Decoding(components, *search, options.kbest, options.confidence)
         parses = options.until == "parse"
@@ -89,22 +108,27 @@ class Job:
         if options.until != "tokenize" and not components.lemmatizer:
             self._warn("this model predicts no lemmas: its treebank had none")
 
-    def read(self, source: Source) -> Iterator[Sentence]:
-        return self._read(source, *self._open(source))
+    def read(self, sources: Sequence[Source]) -> Iterator[Sentence]:
+        for source in sources:
+            yield from self.read_as(source, *self._open(source), renumber=len(sources) > 1)
 
-    def cut(self, source: Source) -> Iterator[Sentence | unread.Unread]:
+    def cut(self, sources: Sequence[Source]) -> Iterator[Sentence | unread.Unread]:
         """The sentences that will be parsed, read no further than it takes to count them."""
-        input_format, blocks = self._open(source)
-        if input_format == "text" or self.options.skip_invalid:
-            return filter(self._fits, self._read(source, input_format, blocks))
-        cutter = unread.of_conll if input_format == "conllu" else unread.of_tokens
-        return cutter(blocks, source.name)
+        renumber = len(sources) > 1
+        for source in sources:
+            input_format, blocks = self._open(source)
+            if input_format == "text" or self.options.skip_invalid:
+                yield from filter(self._fits, self.read_as(source, input_format, blocks, renumber))
+            elif input_format == "conllu":
+                yield from unread.of_conll(blocks, source.name, renumber)
+            else:
+                yield from unread.of_tokens(blocks, source.name)
 
     def _open(self, source: Source) -> tuple[str, Iterator[Block]]:
         options, tokenizer = self.options, self.components.tokenizer
         input_format, blocks = options.input_format, source.blocks()
         if input_format == "auto":
-            is_conll, blocks = readers.sniff_conll(source, blocks)
+            is_conll, blocks = sniff_conll(source, blocks)
             input_format = "conllu" if is_conll else "text" if tokenizer else "tokens"
             if input_format == "tokens":
                 self._warn(f"{NO_TOKENIZER}; reading one sentence a line, split at spaces")
@@ -112,12 +136,12 @@ class Job:
             self._warn("offsets are added to raw text only")
         return input_format, blocks
 
-    def _read(
-        self, source: Source, input_format: str, blocks: Iterator[Block]
+    def read_as(
+        self, source: Source, input_format: str, blocks: Iterator[Block], renumber: bool = False
     ) -> Iterator[Sentence]:
         options, tokenizer = self.options, self.components.tokenizer
         if input_format == "conllu":
-            return read_conll(blocks, source.name, self.bad)
+            return read_conll(blocks, source.name, self.bad, renumber=renumber)
         if input_format == "tokens":
             return readers.read_tokens(blocks, source.name, self.bad)
         assert tokenizer is not None
@@ -130,19 +154,29 @@ class Job:
         return segmenter.sentences(blocks, eager=source.interactive)
 
     def run(
-        self, sentences: Iterable[Sentence], window_words: int, first_id: int = 1
+        self,
+        sentences: Iterable[Sentence],
+        window_words: int,
+        first_id: int = 1,
+        columns_before: Columns = COLUMNS,
+    ) -> Iterator[Sentence]:
+        """The last two arguments continue the output of another job."""
+        return columns.declaring(self._parsed(sentences, window_words, first_id), columns_before)
+
+    def _parsed(
+        self, sentences: Iterable[Sentence], window_words: int, first_id: int
     ) -> Iterator[Sentence]:
         size = min(window_words, self.decoding.max_window_words)
         if size > 1:
             size *= mesh.window_scale()
         admitted = identify(filter(self._fits, sentences), first_id)
-        windows = self._overlapped(batching.windows(admitted, size), size)
+        windows = self._overlapped(batching.windows(admitted, size, Sentence.bulk), size)
         while True:
             # The setting is the thread's, so it must not outlast our turn.
             with matmul_precision(self.options.precision):
                 window = next(windows, None)
             if window is None:
-                return self.bad.report()
+                return self.bad.report() if self._reports else None
             yield from window
 
     def _overlapped(self, windows: Iterator[list[Sentence]], size: int) -> Iterator[list[Sentence]]:
@@ -150,7 +184,9 @@ class Job:
         if (first := next(windows, None)) is None:
             return
         # Several devices must all be given their work in one order.
-        overlaps = 1 < size <= sum(map(len, first)) and mesh.size() == 1 and threads.count() > 1
+        overlaps = (
+            1 < size <= sum(map(Sentence.bulk, first)) and mesh.size() == 1 and threads.count() > 1
+        )
         num_threads = WINDOWS_IN_FLIGHT if overlaps else 1
         yield from threads.ordered_map(
             self._annotated, itertools.chain([first], windows), num_threads
@@ -158,6 +194,9 @@ class Job:
 
     def _annotated(self, window: list[Sentence]) -> list[Sentence]:
         options = self.options
+        for sentence in window:
+            if sentence.columns != COLUMNS:
+                sentence.columns = columns.widened(sentence.columns, options.needed_columns)
         if options.until != "tokenize":
             analysis = annotate(self.components, window, options.keep_tags)
         if options.until != "parse":
@@ -177,7 +216,8 @@ class Job:
         return True
 
     def _given(self, sentence: Sentence) -> PartialTree:
-        return given_arcs(sentence, self.components.parser.root_only_labels)
+        parser = self.components.parser
+        return given_arcs(sentence, parser.root_only_labels, parser.has_extra_roots)
 
     def _warn(self, message: str) -> None:
         if message not in self.warned:

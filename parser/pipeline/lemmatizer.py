@@ -3,12 +3,12 @@ else looked up by the suffix.
 """
 
 import difflib
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from parser.corpus.normalization import nfc
 from parser.corpus.sentence import EMPTY
 from parser.corpus.vocabulary import MAX_FEATURE_CHARS, Memo, straighten_quotes
 
@@ -58,7 +58,7 @@ class Rule(NamedTuple):
 
 def _plain(form: str) -> str:
     """In NFC with straight apostrophes. A lone quote stays, as it is often its own lemma."""
-    form = unicodedata.normalize("NFC", form)
+    form = nfc(form)
     return straighten_quotes(form) if len(form) > 1 else form
 
 
@@ -159,5 +159,5 @@ class Lemmatizer:
             rules = (self.table.get(key, NO_RULE) for key in keys)
             for rule in chain(islice(rules, NUM_LEXICAL_CONTEXTS), entry[4:], rules):
                 if rule != NO_RULE and (lemma := self.rules[rule].apply(form)):
-                    return unicodedata.normalize("NFC", lemma)
+                    return nfc(lemma)
         return form

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from parser.corpus import batching, limits, pseudo_projective
+from parser.corpus import batching, extra_roots, limits, pseudo_projective
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.partial_trees import PartialTree, impose
 from parser.corpus.tagset import Tagset
@@ -128,8 +128,13 @@ class Parser(abc.ABC):
         return np.array([""] * NUM_SPECIALS + self.labels.entries, object)
 
     @functools.cached_property
-    def _is_lifted(self) -> np.ndarray:
-        return np.array([pseudo_projective.LIFTED in name for name in self.label_names])
+    def has_extra_roots(self) -> bool:
+        return extra_roots.MARK in "".join(self.label_names)
+
+    @functools.cached_property
+    def _needs_finishing(self) -> np.ndarray:
+        marks = {pseudo_projective.LIFTED, extra_roots.MARK}
+        return np.array([not marks.isdisjoint(name) for name in self.label_names])
 
     def parse(
         self,
@@ -144,7 +149,8 @@ class Parser(abc.ABC):
         trees = list(map(Tree, *columns))
         if given:
             return list(map(self.finish, trees, given))
-        for number in set(np.arange(len(lengths)).repeat(lengths)[self._is_lifted[label_ids]]):
+        numbers = np.arange(len(lengths)).repeat(lengths)
+        for number in set(numbers[self._needs_finishing[label_ids]]):
             trees[number] = self.finish(trees[number])
         return trees
 
@@ -160,10 +166,12 @@ class Parser(abc.ABC):
         return by_word(len(tokens), results)
 
     def finish(self, tree: Tree, given: PartialTree | None = None) -> Tree:
-        """Lowers the lifted arcs, and puts in what the search missed of the given ones."""
+        """Lowers lifted arcs, puts in the given ones that the search missed, and frees roots."""
         if pseudo_projective.LIFTED in "".join(tree.labels):
             tree = Tree(*pseudo_projective.lower(*tree))
-        return Tree(*impose(given, *tree, FALLBACK_LABELS[RIGHT_ARC])) if given else tree
+        if given:
+            tree = Tree(*impose(given, *tree, FALLBACK_LABELS[RIGHT_ARC]))
+        return Tree(*extra_roots.unfold(*tree)) if self.has_extra_roots else tree
 
     def constraints(self, given: Sequence[PartialTree] | None) -> Callable[[batching.Batch], Any]:
         if given is None:

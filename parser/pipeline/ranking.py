@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parser.corpus import batching, pseudo_projective
+from parser.corpus import batching, extra_roots, pseudo_projective
 from parser.corpus.partial_trees import PartialTree
 from parser.pipeline.parsers import Search, Tree
 from parser.pipeline.transition_parser import Steps, TransitionParser
@@ -56,7 +56,8 @@ def replay(
         number = numbers.get(action, numbers.get(plain))
         return (stand_ins[action.kind], False) if number is None else (number, True)
 
-    derivations = (parser.system.oracle(*pseudo_projective.lift(*tree)) for tree in trees)
+    searched = (pseudo_projective.lift(*extra_roots.fold(*tree)) for tree in trees)
+    derivations = (parser.system.oracle(*tree) for tree in searched)
     actions, is_known = np.array([number_of(a) for each in derivations for a in each], np.int32).T
     by_word = actions.reshape(-1, 2)
 

@@ -1,6 +1,7 @@
 """Turns a stream of raw text into sentences, holding only a window of it at a time."""
 
 import dataclasses
+import logging
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -8,12 +9,14 @@ import numpy as np
 
 from parser.corpus import limits
 from parser.corpus.atoms import slices
-from parser.corpus.errors import BadSentences, InputError
+from parser.corpus.errors import BadSentences, InputError, plural
 from parser.corpus.normalization import Normalizer
 from parser.corpus.sentence import EMPTY, Sentence, Token
 from parser.corpus.source import Block
 from parser.corpus.spacing import describe_gap, escape
 from parser.pipeline.tokenizer import ENDS_SENTENCE, IS_MULTIWORD, Tokenizer
+
+logger = logging.getLogger(__name__)
 
 WINDOW_CHARS = 100_000
 
@@ -48,21 +51,26 @@ class Segmenter:
         self._origin, self._line = 0, 1  # where `_text` begins in the document
         self._context = 0  # atoms at the front of `_text` that were given out already
         self._is_first = self._starts_paragraph = True
+        self._cuts = 0
 
     def sentences(self, blocks: Iterable[Block], *, eager: bool = False) -> Iterator[Sentence]:
         """With `eager`, for a terminal, every block ends a paragraph and is answered at once."""
         fresh = 0
         for block in blocks:
-            text = self._normalizer.normalize(block.text)
+            text = self._normalizer.normalize(block)
             for start in range(0, len(text), WINDOW_CHARS):
                 self._text += text[start : start + WINDOW_CHARS]
                 fresh += min(WINDOW_CHARS, len(text) - start)
-                if fresh >= WINDOW_CHARS:
+                # What is held is read again each time, so a long gap or word must wait for more.
+                if fresh >= max(WINDOW_CHARS, len(self._text) // 2):
                     fresh = 0
                     yield from self._drain(final=False)
             if eager:
                 yield from self._drain(final=True)
         yield from self._drain(final=True)
+        if self._cuts:
+            cause = f"had no sentence end within the limit of {self.max_words:,} words"
+            logger.warning("%s: %s, and was cut %s", self.source, cause, plural(self._cuts, "time"))
 
     def _drain(self, *, final: bool) -> Iterator[Sentence]:
         """Gives out the sentences that no later text can change, and keeps the rest."""
@@ -148,6 +156,7 @@ class Segmenter:
         for end in [*(np.flatnonzero(tokens.ends_sentence) + 1).tolist(), None]:
             while not self.sentence_per_line and before[end or -1] - before[first] > self.max_words:
                 cut = int(np.searchsorted(before, before[first] + self.max_words, "right")) - 1
+                self._cuts += 1
                 yield first, cut
                 first = cut
             if end:
@@ -166,7 +175,7 @@ class Segmenter:
             added += len(words) - 1
         if len(forms) > self.max_words:
             raise InputError(self.source, line, limits.sentence_too_long(self.max_words))
-        sentence = Sentence.from_words(forms)
+        sentence = Sentence.unannotated(forms)
         sentence.misc, sentence.multiword_tokens = misc, multiword_tokens
         sentence.source, sentence.line = self.source, line
         if self._is_first:

@@ -3,14 +3,16 @@
 import dataclasses
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from parser.corpus import batching
+from parser.corpus.columns import widened
 from parser.corpus.errors import ArcbeamError
-from parser.corpus.sentence import Sentence
-from parser.corpus.source import PathLike, Source
+from parser.corpus.sentence import COLUMNS, Columns, Sentence
+from parser.corpus.source import PathLike, Source, document_ids, open_sources
 from parser.corpus.unread import Unread
 from parser.corpus.writers import FORMATTERS
 from parser.pipeline import folders, shards, storage
@@ -21,16 +23,18 @@ logger = logging.getLogger(__name__)
 
 class Shard(NamedTuple):
     first_id: int
+    columns_before: Columns
     sentences: list[Sentence | Unread]
 
 
-def cut(job: Job, sources: Iterable[Source], shard_words: int, per_round: int) -> Iterator[Shard]:
+def cut(job: Job, sources: Sequence[Source], shard_words: int, per_round: int) -> Iterator[Shard]:
     """The shards of a round are of one size, also in the last, so that no worker ends alone."""
-    first_id, sentences = 1, (sentence for source in sources for sentence in job.cut(source))
-    for window in batching.windows(sentences, shard_words * per_round):
+    first_id, before, bulk = 1, COLUMNS, operator.methodcaller("bulk")
+    for window in batching.windows(job.cut(sources), shard_words * per_round, bulk):
         for part in batching.windows(window, math.ceil(sum(map(len, window)) / per_round)):
-            yield Shard(first_id, part)
+            yield Shard(first_id, before, part)
             first_id += len(part)
+            before = widened(part[-1].columns or COLUMNS, job.options.needed_columns)
     job.bad.report()
 
 
@@ -42,7 +46,8 @@ class ParseTask:
     options: dict[str, Any]
     output_format: str
     shard_words: int
-    per_round: int = 1
+    per_round: int = 1  # saved shards must not depend on the number of workers
+    is_saved: bool = True  # each shard is then a file, which must name its own columns
     names: Sequence[str] = ()  # the paths as typed, for `# newdoc` and for messages
 
     def absolute(self) -> "ParseTask":
@@ -50,9 +55,9 @@ class ParseTask:
         return dataclasses.replace(self, paths=paths, model=folders.pinned(self.model), names=names)
 
     def shards(self) -> Iterator[Shard]:
-        job, sources = self.job(), [Source(path, self.encoding) for path in self.paths]
-        for source, name in zip(sources, self.names):
-            source.name = name
+        job, sources = self.job(), open_sources(self.paths, self.encoding)
+        for source, name, document_id in zip(sources, self.names, document_ids(self.names)):
+            source.name, source.document_id = name, document_id
         return cut(job, sources, self.shard_words, self.per_round)
 
     def worker(self) -> Callable[[Shard], bytes]:
@@ -60,7 +65,8 @@ class ParseTask:
 
         def parse(shard: Shard) -> bytes:
             sentences = (s.read() if isinstance(s, Unread) else s for s in shard.sentences)
-            parsed = job.run(sentences, batching.WINDOW_WORDS, shard.first_id)
+            before = COLUMNS if self.is_saved else shard.columns_before
+            parsed = job.run(sentences, batching.WINDOW_WORDS, shard.first_id, before)
             return "".join(map(formatter, parsed)).encode()
 
         return parse

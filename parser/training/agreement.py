@@ -1,21 +1,23 @@
 """Runs the parsers of tri-training on the same sentences, and finds where they agree."""
 
 import dataclasses
+import functools
 import json
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from parser.corpus import batching, readers, trees
+from parser.corpus import batching, columns, trees
 from parser.corpus.conll import read_conll
 from parser.corpus.errors import BadSentences
-from parser.corpus.readers import aligned
+from parser.corpus.parallel import aligned
 from parser.corpus.sentence import CONFIDENCE, EMPTY, Sentence
 from parser.corpus.source import PathLike, Source, StringSource
 from parser.pipeline import folders
 from parser.pipeline.model import load
 from parser.pipeline.shards import absolute
+from parser.training.gold import one_tree
 
 # A longer sentence is not parsed. No two parsers would agree on it, and it would take long.
 MAX_WORDS = 500
@@ -46,15 +48,18 @@ def is_file(parser: PathLike) -> bool:
     return not is_bundled and Path(parser).exists() and not Path(parser).is_dir()
 
 
-def agree(parses: Sequence[Sentence], min_confidence: float) -> bool:
-    """The same heads and labels, making one tree. Another tool's failed parse is no tree."""
+def agree(parses: Sequence[Sentence], min_confidence: float, several_roots: bool) -> bool:
+    """The same heads and labels, making a tree. Another tool's failed parse is no tree.
+
+    Such a tool may leave words on 0, but a model gives several roots only as its treebank did.
+    """
     first, last = parses[0], parses[-1]
     return (
         len(first) <= MAX_WORDS
         and (first.heads, first.deprels) == (last.heads, last.deprels)
         and None not in first.heads
         and EMPTY not in first.deprels
-        and trees.is_tree(trees.tree_heads(first))
+        and trees.is_tree(one_tree(first).heads if several_roots else trees.tree_heads(first))
         and (not min_confidence or _mean_confidence(first) >= min_confidence)
     )
 
@@ -74,14 +79,9 @@ def _mean_confidence(sentence: Sentence) -> float:
     return statistics.fmean(confidences)
 
 
-def compare(groups: Sequence[Sequence[Sentence]], min_confidence: float) -> Labelled:
-    """Each group is one sentence as each parser has it."""
-    agreed = [group[0] for group in groups if agree(group, min_confidence)]
-    return Labelled(len(groups), sum(len(group[0]) for group in groups), agreed)
-
-
-def read_parses(paths: Sequence[PathLike], encoding: str, skip_invalid: bool) -> list[Any]:
-    return [readers.read(path, encoding=encoding, skip_invalid=skip_invalid) for path in paths]
+def read_parses(paths: Sequence[PathLike], encoding: str, bad: BadSentences) -> list[Any]:
+    sources = [Source(path, encoding) for path in paths]
+    return [read_conll(source.blocks(), source.name, bad) for source in sources]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,14 +100,13 @@ class AgreementTask:
 
     def compare_files(self) -> Iterator[Labelled]:
         """When every parser is a file there is nothing to parse, and so nothing to save."""
-        groups = aligned(list(map(str, self.paths)), self._read_parses())
-        for window in batching.windows(groups, self.shard_words, lambda group: len(group[0])):
-            yield compare(window, self.min_confidence)
+        for window in batching.windows(self._groups(), self.shard_words, lambda g: len(g[0])):
+            yield Labelled(len(window), sum(len(g[0]) for g in window), self._agreed(window))
 
     def shards(self) -> Iterator[list[Sentence]]:
         sentences: Iterable[Sentence]
         if any(map(is_file, self.parsers)):
-            (sentences,) = self._read_parses()
+            sentences = (sentence for (sentence,) in self._groups())
         else:
             model = load(self.parsers[0])
             sentences = model.parse_files(self.paths, until="tokenize", **self.options)
@@ -122,7 +121,7 @@ class AgreementTask:
                 model.parse(short, confidence=self.needs_confidence(number)) if model else short
                 for number, model in enumerate(models)
             ]
-            agreed = compare(list(zip(*parses)), self.min_confidence).agreed
+            agreed = self._agreed(zip(*parses))
             return Labelled(len(shard), sum(map(len, shard)), agreed).to_bytes()
 
         return label
@@ -130,5 +129,22 @@ class AgreementTask:
     def needs_confidence(self, parser_number: int) -> bool:
         return parser_number == 0 and self.min_confidence > 0
 
-    def _read_parses(self) -> list[Any]:
-        return read_parses(self.paths, self.options["encoding"], self.options["skip_invalid"])
+    def agree(self, parses: Sequence[Sentence]) -> bool:
+        return agree(parses, self.min_confidence, self._has_a_model)
+
+    @functools.cached_property
+    def _has_a_model(self) -> bool:
+        return not all(map(is_file, self.parsers))
+
+    def _agreed(self, groups: Iterable[Sequence[Sentence]]) -> list[Sentence]:
+        """Each group is one sentence as each parser has it."""
+        agreed = [group[0] for group in groups if self.agree(group)]
+        for sentence in agreed:
+            columns.make_usual(sentence)
+        return agreed
+
+    def _groups(self) -> Iterator[tuple[Sentence, ...]]:
+        bad = BadSentences(self.options["skip_invalid"])
+        parses = read_parses(self.paths, self.options["encoding"], bad)
+        yield from aligned(list(map(str, self.paths)), parses, bad)
+        bad.report()

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from parser.corpus import readers
+from parser.corpus.arguments import checked
 from parser.corpus.conll import read_conll
 from parser.corpus.errors import ArcbeamError, BadSentences, import_extra, plural
 from parser.corpus.files import open_output
 from parser.corpus.sentence import Sentence
+from parser.corpus.sniffing import sniff_conll
 from parser.corpus.source import PathLike, Source, as_paths
 from parser.corpus.vector_files import write_vectors
 from parser.corpus.vocabulary import Memo, vector_key
@@ -23,6 +25,7 @@ logger = logging.getLogger(__name__)
 NEGATIVE_SAMPLES, LEARNING_RATE = 10, 0.05
 
 
+@checked
 def embed(
     paths: PathLike | Sequence[PathLike],
     output: PathLike,
@@ -92,7 +95,7 @@ def _read(
         for source in sources:
             is_conll, blocks = input_format == "conllu", source.blocks()
             if input_format == "auto":
-                is_conll, blocks = readers.sniff_conll(source, blocks)
+                is_conll, blocks = sniff_conll(source, blocks)
                 if not is_conll:
                     logger.info("%s: splitting at spaces; raw text needs a --model", source.name)
             yield from (read_conll if is_conll else readers.read_tokens)(blocks, source.name, bad)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from parser.corpus import pseudo_projective
+from parser.corpus import extra_roots, pseudo_projective
 from parser.corpus.sentence import Sentence
 from parser.corpus.tagset import column
 from parser.corpus.trees import tree_heads
@@ -15,12 +15,16 @@ def builds_crossing_arcs(config: Config) -> bool:
     return config.parser == "graph" and config.linear.decoder == "chu_liu_edmonds"
 
 
+def one_tree(sentence: Sentence) -> Tree:
+    return Tree(*extra_roots.fold(tree_heads(sentence), sentence.deprels))
+
+
 def gold_trees(config: Config, sentences: Sequence[Sentence]) -> list[Tree]:
     """The trees, lifted to projective ones unless the parser can build crossing arcs itself.
 
     A lifted label that is too rare to learn would only slow the search, so it stays plain.
     """
-    trees = [Tree(tree_heads(sentence), sentence.deprels) for sentence in sentences]
+    trees = list(map(one_tree, sentences))
     if builds_crossing_arcs(config):
         return trees
     lifted = [Tree(*pseudo_projective.lift(*tree)) for tree in trees]

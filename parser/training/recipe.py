@@ -9,6 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from parser.corpus.arguments import checked
 from parser.corpus.errors import ArcbeamError, plural
 from parser.corpus.files import check_not_input
 from parser.corpus.limits import MAX_SENTENCE_WORDS
@@ -16,7 +17,7 @@ from parser.corpus.source import PathLike, Source, as_paths
 from parser.devices import backend, hosts, mesh
 from parser.evaluation.scores import evaluate
 from parser.models.word_vectors import VectorTable
-from parser.pipeline import locking, storage
+from parser.pipeline import folders, locking, storage
 from parser.pipeline.components import Components
 from parser.pipeline.graph_parser import GraphParser
 from parser.pipeline.model import Model, load
@@ -46,6 +47,7 @@ logger = logging.getLogger(__name__)
 DEV_METRICS = ("UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS")
 
 
+@checked
 def train(
     train: PathLike | Sequence[PathLike],
     model: PathLike,

@@ -10,16 +10,16 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from parser.corpus import limits, pseudo_projective
+from parser.corpus import extra_roots, limits, pseudo_projective
 from parser.corpus.errors import ArcbeamError, BadSentences, plural
 from parser.corpus.readers import read_trees
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import Source
-from parser.corpus.trees import ROOT, tree_heads
+from parser.corpus.trees import ROOT
 from parser.corpus.vocabulary import frequent, normalize_word
 from parser.models.config import Config
 from parser.pipeline.parsers import Tree
-from parser.training.gold import builds_crossing_arcs
+from parser.training.gold import builds_crossing_arcs, one_tree
 from parser.training.loop import Batches, LazyBatch
 
 logger = logging.getLogger(__name__)
@@ -63,6 +63,7 @@ class Silver:
                 self._num_words += len(sentence)
                 self.forms.update(sentence.forms)
         labels = ", ".join(label for label, _ in foreign.most_common(5))
+        labels = labels.replace(extra_roots.MARK, "a second root as ")
         cause = f"arcs that the treebank lacks ({labels})"
         if len(self._sentences) == before:
             detail = f"; its trees have {cause}" if foreign else ""
@@ -73,7 +74,7 @@ class Silver:
 
     def tree(self, sentence: Sentence) -> Tree:
         """As `gold_trees` gives it: a lifted label that gold does not teach stays plain."""
-        tree = Tree(tree_heads(sentence), sentence.deprels)
+        tree = one_tree(sentence)
         if builds_crossing_arcs(self.config):
             return tree
         lifted = Tree(*pseudo_projective.lift(*tree))

@@ -1,6 +1,5 @@
 """Trains the tokenizer on the text that a treebank's tokens and spacing spell out."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 from parser.corpus.atoms import Atomizer, find_unspaced_scripts, slices
+from parser.corpus.normalization import nfc
 from parser.corpus.sentence import Sentence, has_space_after
 from parser.corpus.spacing import paragraphs
 from parser.corpus.spelling import atom_features, select_features
@@ -52,7 +52,7 @@ def gold_text(sentences: Sequence[Sentence]) -> GoldText:
     for paragraph in paragraphs(sentences):
         for sentence in paragraph:
             for token in sentence.tokens():
-                forms.append(unicodedata.normalize("NFC", token.form))
+                forms.append(nfc(token.form))
                 pieces.append(forms[-1] + " " * has_space_after(token.misc))
                 ends.append(length + len(forms[-1]))
                 boundaries.append(ENDS_TOKEN + IS_MULTIWORD * (token.last > token.first))

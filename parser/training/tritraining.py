@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from parser.corpus.arguments import checked
 from parser.corpus.batching import SHARD_WORDS
 from parser.corpus.errors import ArcbeamError, BadSentences, plural
 from parser.corpus.files import check_not_input, make_folder, open_output
-from parser.corpus.readers import aligned, read_trees
+from parser.corpus.parallel import aligned
+from parser.corpus.readers import read_trees
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import READ_ERRORS, PathLike, Source, as_paths
 from parser.evaluation.scores import evaluate
@@ -23,6 +25,7 @@ from parser.training.selection import Selection
 logger = logging.getLogger(__name__)
 
 
+@checked
 def tritrain(
     paths: PathLike | Sequence[PathLike],
     output: PathLike,
@@ -65,11 +68,13 @@ def tritrain(
     if Path(output).exists() and not overwrite:
         raise ArcbeamError(f"{output}: exists already; pass --overwrite to replace it")
 
-    def trees_in(names: list[PathLike]) -> list[Sentence]:
-        bad = BadSentences(skip_invalid)
-        return [tree for name in names for tree in read_trees(Source(name, encoding), bad)]
+    def trees_in(names: PathLike | Sequence[PathLike] | None, bad: BadSentences) -> list[Sentence]:
+        sources = (Source(name, encoding) for name in as_paths(names or []))
+        return [tree for source in sources for tree in read_trees(source, bad)]
 
-    gold_trees, treebank = trees_in([gold] if gold else []), trees_in(as_paths(match_lengths or []))
+    bad_gold = BadSentences(skip_invalid)
+    gold_trees = trees_in(gold, bad_gold)
+    treebank = trees_in(match_lengths, BadSentences(skip_invalid))
     selection = Selection(max_words, list(map(len, treebank)), [*gold_trees, *treebank])
     options = {"input_format": input_format, "sentence_per_line": sentence_per_line}
     task = AgreementTask(
@@ -87,8 +92,8 @@ def tritrain(
             stretches = map(_read_shard, finished)
         report = {}
         if gold:
-            given = agreement.read_parses(gold_parses, encoding, skip_invalid)
-            report["gold"] = _on_gold(gold, gold_trees, task, dict(zip(files, given)))
+            given = agreement.read_parses(gold_parses, encoding, bad_gold)
+            report["gold"] = _on_gold(gold, gold_trees, task, dict(zip(files, given)), bad_gold)
         report = _select(stretches, selection, output) | report
     if files != parsers:
         folder.remove()
@@ -157,18 +162,22 @@ def _select(stretches: Iterator[Labelled], selection: Selection, output: PathLik
 
 
 def _on_gold(
-    name: PathLike, gold: list[Sentence], task: AgreementTask, given: dict[PathLike, Any]
+    name: PathLike,
+    gold: list[Sentence],
+    task: AgreementTask,
+    given: dict[PathLike, Any],
+    bad: BadSentences,
 ) -> dict[str, Any]:
-    words = [sentence.forms for sentence in gold]
+    words = [Sentence.unannotated(sentence.forms) for sentence in gold]
     parses = [
         given[p] if p in given else load(p).parse(words, confidence=task.needs_confidence(number))
         for number, p in enumerate(task.parsers)
     ]
-    groups = aligned([str(name), *(f"the parse by {p}" for p in task.parsers)], [gold, *parses])
-    pairs = [
-        (tree, rest[0]) for tree, *rest in groups if agreement.agree(rest, task.min_confidence)
-    ]
-    report = _rates(len(gold), sum(map(len, gold)), len(pairs), sum(len(s) for s, _ in pairs))
+    names = [str(name), *(f"the parse by {parser}" for parser in task.parsers)]
+    groups = list(aligned(names, [gold, *parses], bad))
+    pairs = [(tree, rest[0]) for tree, *rest in groups if task.agree(rest)]
+    sizes = [[len(group[0]) for group in chosen] for chosen in (groups, pairs)]
+    report = _rates(len(groups), sum(sizes[0]), len(pairs), sum(sizes[1]))
     if pairs:
         for tree, parsed in pairs:
             parsed.multiword_tokens = tree.multiword_tokens

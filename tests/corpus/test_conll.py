@@ -5,7 +5,7 @@ import conllu
 import pytest
 
 import parser
-from parser.corpus.readers import looks_like_conll
+from parser.corpus.sniffing import looks_like_conll
 from tests.helpers import SAMPLE, conllu_of, row, sentences_in, write
 
 RICH = (
