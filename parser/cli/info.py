@@ -31,18 +31,19 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         print(json.dumps(report))
         return
     del model["settings"]
-    model["stages"] = {
-        name: f"best epoch {s['best_epoch']} of {len(s['dev_scores'])}, {s['seconds']} s"
-        for name, s in model["stages"].items()
-    }
+    for name, stage in model["stages"].items():
+        epochs = stage.get("epochs", len(stage["dev_scores"]))
+        model["stages"][name] = (
+            f"best epoch {stage['best_epoch']} of {epochs}, {stage['seconds']} s"
+        )
     print(without_controls("\n".join(_lines(report, ""))))
 
 
 def _lines(fields: dict[str, Any], indent: str) -> Iterator[str]:
     for name, value in fields.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and value:
             yield indent + name.replace("_", " ")
             yield from _lines(value, indent + "  ")
-        elif value is not None and not name.endswith("sha256"):
+        elif value not in (None, {}) and not name.endswith("sha256"):
             text = ", ".join(value) if isinstance(value, list) else value
             yield f"{indent + name.replace('_', ' '):<22}{text}"

@@ -43,8 +43,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     if values.errors_only and not values.gold:
         raise common.UsageError("--errors_only needs --gold")
     output, gold, model = (
-        values[name].value and common.expand_home(values[name].value)
-        for name in ("output", "gold", "model")
+        path and common.expand_home(path) for path in (values.output, values.gold, values.model)
     )
     paths, bad = operands or [STDIN], BadSentences(values.skip_invalid)
     sentences = _sentences(open_sources(paths, values.encoding), model, bad, values.max_sentences)

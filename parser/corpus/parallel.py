@@ -88,9 +88,8 @@ def _find_agreement(sides: Sequence[_Side], num_skips: Callable[[], int]) -> lis
             side.text(depth + 1)
         if depth > REACH_OF_A_SKIP * num_skips() or num_skips() < 1:
             break
-        for own, place in [(n, depth) for n in range(depth)] + [
-            (depth, n) for n in range(depth + 1)
-        ]:
+        new_pairs = [(n, depth) for n in range(depth)] + [(depth, n) for n in range(depth + 1)]
+        for own, place in new_pairs:
             partners = found.setdefault(own, {})
             for number, other in enumerate(others):
                 if number not in partners and _compare([first, other], [own, place])[0]:

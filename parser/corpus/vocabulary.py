@@ -19,6 +19,10 @@ DIGIT = re.compile(r"\d")
 STRAIGHT_QUOTES = str.maketrans("‘’‚“”„", "'''" + '"""')
 MAX_FEATURE_CHARS = 64
 CACHE_ENTRIES = 100_000
+# Holds the place of an entry that a saved model does not show. No word has a tab.
+WITHHELD = "\t"
+# Of e-mail or the web, or just a host's name or number.
+ADDRESS = re.compile(r"\S@\S|://\w|\w\w\.[^\W\d]{2}|\w\.\w{2,20}/|\d(?:\.\d{1,3}){3}")
 
 
 class Vocabulary:
@@ -53,7 +57,13 @@ def frequent(counts: Counter[str], min_count: int = 1) -> list[str]:
 
 def extend(old: Iterable[Key], new: Iterable[Key]) -> list[Key]:
     """`old` in its order, then what `new` adds: every old entry keeps its number."""
-    return list(dict.fromkeys([*old, *new]))
+    entries = list(old)
+    known = set(entries)
+    return entries + [entry for entry in dict.fromkeys(new) if entry not in known]
+
+
+def is_address(text: str) -> bool:
+    return bool(ADDRESS.search(text))
 
 
 def straighten_quotes(form: str) -> str:

@@ -76,7 +76,7 @@ class Comparison:
         }
 
     def judgements(self, exclude_punct: bool = False) -> dict[str, Judgement]:
-        """With `exclude_punct`, the attachment scores leave it out, as the paper's do."""
+        """With `exclude_punct`, attachment scores skip punctuation, as in the paper."""
         judged = dict(self._judgements)
         if exclude_punct:
             gold = ~_mask(self.gold, is_punctuation)

@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from parser.corpus import passages
 from parser.corpus.sentence import Sentence
 from parser.corpus.tagset import TAG_COLUMNS, Tagset, column, lengths_of
 from parser.corpus.vocabulary import UNKNOWN
@@ -36,11 +37,13 @@ class Components:
     parser: Parser
     vectors: VectorTable
     calibration: Calibration | None = None  # of the default search, once training has ended
+    trained_on: str = ""  # as `passages` encodes it
 
     def describe(self) -> dict[str, Any]:
         """Everything but the weights, as JSON."""
         parts = {name: part and part.describe() for name in PARTS for part in [getattr(self, name)]}
         parts["vectors"] = self.vectors.describe()
+        parts["trained_on"] = self.trained_on
         return {"config": self.config.settings(), "tagset": self.tagset.describe(), **parts}
 
     @classmethod
@@ -67,7 +70,18 @@ class Components:
             parser,
             vectors,
             calibration and Calibration(**calibration),
+            description.get("trained_on", ""),
         )
+
+    def redescribed(self, description: dict[str, Any]) -> "Components":
+        """Other parts of the same shapes, with these weights."""
+        other = Components.from_description(description)
+        for name, part in other.weighted_parts().items():
+            part.weights = self.weighted_parts()[name].weights
+        return other
+
+    def training_passages(self) -> passages.Checksums:
+        return passages.decode(self.trained_on, "the model")
 
     def analyse(
         self, forms: Sequence[str], lengths: np.ndarray, given: np.ndarray | None = None

@@ -52,7 +52,8 @@ class Decoding:
         if confidence:
             ranking_parser(components, "--confidence")
             if components.calibration is None:
-                raise ArcbeamError("this model has no confidences: its training had not ended")
+                cause = "its training had not ended, or had too little dev data to calibrate them"
+                raise ArcbeamError(f"this model has no confidences: {cause}")
             if self.search != parser.choose_search(beam_margin=beam_margin):
                 advice = "drop --decoder and --beam_size"
                 raise ArcbeamError(f"confidences are calibrated for the default search; {advice}")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from parser.corpus.normalization import nfc
 from parser.corpus.sentence import EMPTY
-from parser.corpus.vocabulary import MAX_FEATURE_CHARS, Memo, straighten_quotes
+from parser.corpus.vocabulary import MAX_FEATURE_CHARS, Memo, is_address, straighten_quotes
 
 CASINGS: dict[str, Callable[[str], str]] = {
     "lower": str.lower,
@@ -21,6 +21,8 @@ CASINGS: dict[str, Callable[[str], str]] = {
 SUFFIX_SIZES = range(7, -1, -1)
 NUM_LEXICAL_CONTEXTS = 4
 NO_RULE = -1
+# A rule that fewer distinct words follow is irregular.
+MIN_RULE_WORDS = 3
 
 # FORM, UPOS, XPOS and FEATS.
 Entry = tuple[str, str, str, str]
@@ -79,6 +81,39 @@ def contexts(entry: Entry) -> Iterator[str]:
             yield f"{case}{size}{lower[max(0, len(lower) - size) :]}\t{tag}"
 
 
+def without_addresses(table: Mapping[str, int]) -> dict[str, int]:
+    return {key: rule for key, rule in table.items() if not is_address(key.partition("\t")[0][1:])}
+
+
+class _Example(NamedTuple):
+    keys: list[str]
+    rule: int
+    times: int
+    may_show: bool  # whether a model's file may spell the word out
+
+
+def _examples(counts: Counter[tuple[Entry, str]], numbers: dict[Rule, int]) -> list[_Example]:
+    """Gives every rule a number, and leaves out the private words that have a rule to themselves.
+
+    People share models. So an address is private, as is a word that was seen once, unless that is
+    irregular and in lower case.
+    """
+    rules = {pair: Rule.between(pair[0][0], pair[1]) for pair in counts}
+    words: Counter[str] = Counter()
+    for (entry, _), times in counts.items():
+        words[entry[0].lower()] += times
+    followers = Counter(rule for _, rule in {(pair[0][0], rule) for pair, rule in rules.items()})
+    examples = []
+    for (entry, lemma), rule in rules.items():
+        form, number, edits = entry[0], numbers.setdefault(rule, len(numbers)), any(rule[1:])
+        is_irregular = edits and followers[rule] < MIN_RULE_WORDS
+        may_show = words[form.lower()] > 1 or (form.islower() and is_irregular)
+        may_show &= not is_address(form)
+        if may_show or not edits or followers[rule] > 1:
+            examples.append(_Example(list(contexts(entry)), number, counts[entry, lemma], may_show))
+    return examples
+
+
 class Lemmatizer:
     def __init__(self, rules: Sequence[Sequence[str]], table: Mapping[str, int]) -> None:
         self.rules, self.table = [Rule(*rule) for rule in rules], dict(table)
@@ -98,34 +133,29 @@ class Lemmatizer:
             if _is_example(entry[0], lemma)
         )
         numbers = {rule: number for number, rule in enumerate(base.rules if base else ())}
-        items = [
-            (
-                list(contexts(entry)),
-                numbers.setdefault(Rule.between(entry[0], lemma), len(numbers)),
-                n,
-            )
-            for (entry, lemma), n in counts.items()
-        ]
+        items = _examples(counts, numbers)
         rules = list(numbers)
         table = dict(base.table) if base else {}
         predicted = [-1] * len(items)
         for level in reversed(range(NUM_LEXICAL_CONTEXTS + 2 * len(SUFFIX_SIZES))):
-            groups = defaultdict(list)
-            for place, (keys, _, _) in enumerate(items):
-                groups[keys[level]].append(place)
+            groups, is_lexical = defaultdict(list), level < NUM_LEXICAL_CONTEXTS
+            for place, item in enumerate(items):
+                groups[item.keys[level]].append(place)
             for key, places in groups.items():
+                first = items[places[0]]
                 if key in table:
                     for place in places:
                         predicted[place] = table[key]
-                    if level >= NUM_LEXICAL_CONTEXTS:
+                    if not is_lexical:
                         continue
+                elif not first.may_show and (is_lexical or len(places) == 1):
+                    continue
                 votes: Counter[int] = Counter()
                 for place in places:
-                    _, rule, count = items[place]
+                    _, rule, times, _ = items[place]
                     # Unknown words behave like rare ones, so a suffix counts each word once. The
                     # small bonus breaks ties in favour of the more general context.
-                    weight = count if level < NUM_LEXICAL_CONTEXTS else 1
-                    votes[rule] += 100 * weight + (rule == predicted[place])
+                    votes[rule] += 100 * (times if is_lexical else 1) + (rule == predicted[place])
                 winner = votes.most_common(1)[0][0]
                 # Suffix contexts depend on case, so an inflected word is noted for its other cases.
                 is_inflected = level == NUM_LEXICAL_CONTEXTS - 1 and any(rules[winner][1:])

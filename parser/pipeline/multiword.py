@@ -44,7 +44,9 @@ class Expander:
             {"".join(parts): parts for parts, hosts in counts.items() if hosts >= MIN_HOSTS}
             for counts in (suffixes, prefixes)
         )
-        return cls(lexicon, *productive)
+        # People share models, and a token seen once may be someone's name.
+        repeated = {form: lexicon[form] for form in sorted(lexicon) if expansions[form].total() > 1}
+        return cls(repeated, *productive)
 
     def describe(self) -> dict[str, Any]:
         return {"lexicon": self.lexicon, "suffixes": self.suffixes, "prefixes": self.prefixes}

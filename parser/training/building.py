@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
+from parser.corpus import passages
 from parser.corpus.sentence import Sentence
 from parser.corpus.spelling import select_features, word_features
 from parser.corpus.tagset import TAG_COLUMNS, Tagset, column, has_column
@@ -14,7 +15,7 @@ from parser.models.config import Config
 from parser.models.word_vectors import VectorTable
 from parser.pipeline.components import Components
 from parser.pipeline.graph_parser import GraphParser
-from parser.pipeline.lemmatizer import NO_RULE, Lemmatizer
+from parser.pipeline.lemmatizer import MIN_RULE_WORDS, NO_RULE, Lemmatizer
 from parser.pipeline.parsers import Parser, Tree
 from parser.pipeline.tagger import Encoder, Pretrained, Tagger
 from parser.pipeline.transition_parser import TransitionParser, describe_actions, system_for
@@ -24,9 +25,6 @@ from parser.training.tokenizing import build_tokenizer
 from parser.transitions.system import FALLBACK_LABELS, RIGHT_ARC, Inventory
 
 logger = logging.getLogger(__name__)
-
-# A lemma rule that fewer distinct words follow is left to the lemmatizer's table.
-MIN_RULE_WORDS = 3
 
 
 def build(
@@ -61,7 +59,11 @@ def build(
         config, tagset, vectors, features, lemmatizer, data.train, old_tagger, pretrained
     )
     parser = _parser(config, tagset, vectors, words, trees, old_parser)
-    return Components(config, tagset, tokenizer, tagger, lemmatizer, parser, vectors)
+    seen = passages.checksums_of(data.treebanks) | (
+        base.training_passages() if base else frozenset()
+    )
+    parts = tokenizer, tagger, lemmatizer, parser, vectors
+    return Components(config, tagset, *parts, trained_on=passages.encode(seen))
 
 
 def _tagger(

@@ -27,7 +27,7 @@ class Epoch(NamedTuple):
     updates: int = 0
     total_loss: float = 0.0
     seconds: float = 0.0
-    score: float = 0.0  # on dev, once it has ended
+    score: float | None = None  # on dev, if there is any, once the epoch has ended
 
     @property
     def loss(self) -> float:
@@ -46,7 +46,7 @@ class Progress:
 
     @property
     def scores(self) -> list[float]:
-        return [epoch.score for epoch in self.history]
+        return [epoch.score for epoch in self.history if epoch.score is not None]
 
     @property
     def seconds(self) -> float:
@@ -55,6 +55,8 @@ class Progress:
     @property
     def best_epoch(self) -> int:
         """The last of equally good epochs: a small dev set often cannot tell them apart."""
+        if len(self.scores) < self.epochs:
+            return self.epochs
         return max(range(self.epochs), key=lambda epoch: (self.scores[epoch], epoch)) + 1
 
     @property
@@ -64,7 +66,8 @@ class Progress:
 
     def summary(self) -> dict[str, Any]:
         scores = [round(score, 2) for score in self.scores]
-        return {"best_epoch": self.best_epoch, "dev_scores": scores, "seconds": round(self.seconds)}
+        epochs = {"epochs": self.epochs, "best_epoch": self.best_epoch}
+        return epochs | {"dev_scores": scores, "seconds": round(self.seconds)}
 
 
 class Checkpoints:

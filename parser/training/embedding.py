@@ -17,7 +17,7 @@ from parser.corpus.sentence import Sentence
 from parser.corpus.sniffing import sniff_conll
 from parser.corpus.source import PathLike, Source, as_paths
 from parser.corpus.vector_files import write_vectors
-from parser.corpus.vocabulary import Memo, vector_key
+from parser.corpus.vocabulary import Memo, is_address, vector_key
 from parser.pipeline import folders
 
 logger = logging.getLogger(__name__)
@@ -112,12 +112,15 @@ class _Corpus:
 
     def __iter__(self) -> Iterator[list[str]]:
         self.file.seek(0)
-        return (line[:-1].split("\t") for line in self.file)
+        return (line[:-1].split("\t") for line in self.file if line != "\n")
 
 
 @contextlib.contextmanager
 def _spooled(sentences: Iterator[Sentence]) -> Iterator[_Corpus]:
-    normal = Memo[str, str](vector_key)
+    """Without addresses, which would stand readable in the vectors' file."""
+    normal = Memo[str, str](lambda form: "" if is_address(form) else vector_key(form))
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as file:
-        file.writelines("\t".join(map(normal.__getitem__, s.forms)) + "\n" for s in sentences)
+        file.writelines(
+            "\t".join(filter(None, map(normal.__getitem__, s.forms))) + "\n" for s in sentences
+        )
         yield _Corpus(file)

@@ -49,7 +49,7 @@ class Stage(NamedTuple):
     initial_weights: Callable[[jax.Array], Any]
     batches: Batches
     updates: int  # in an epoch, roughly
-    score: Callable[[Any], float]  # of weights, on dev
+    score: Callable[[Any], float] | None  # of weights, on dev; without, the last epoch counts
     metric: str
     max_epochs: int
     patience: int
@@ -68,8 +68,11 @@ def inherit(fresh: Any, old: Any) -> Any:
 class Trainer:
     """Runs stages. An epoch's randomness depends on seed, stage and epoch, so resuming is exact."""
 
-    def __init__(self, folder: Path, seed: int, show_progress: bool = True) -> None:
+    def __init__(
+        self, folder: Path, seed: int, show_progress: bool = True, has_dev: bool = True
+    ) -> None:
         self.folder, self.seed, self.show_progress = folder, seed, show_progress
+        self.has_dev = has_dev
         self.progress: dict[str, Progress] = {}
         self._metrics = Metrics(folder)
 
@@ -130,7 +133,7 @@ class Trainer:
         while not progress.finished:
             state, epoch = self._train_epoch(stage, state, progress, interrupts, save)
             start, weights = time.monotonic(), current_weights(state)
-            score = stage.score(weights)
+            score = stage.score(weights) if stage.score and self.has_dev else None
             epoch = epoch._replace(score=score, seconds=epoch.seconds + time.monotonic() - start)
             progress = Progress((*progress.history, epoch))
             since_best = progress.epochs - progress.best_epoch
@@ -159,7 +162,7 @@ class Trainer:
         )
         bar = tqdm(
             desc=f"{stage.name} {number}/{stage.max_epochs}",
-            postfix=f"dev {stage.metric} {progress.scores[-1]:.2f}" if progress.epochs else None,
+            postfix=f"dev {stage.metric} {progress.scores[-1]:.2f}" if progress.scores else None,
             initial=epoch.updates,
             total=stage.updates,
             unit="batch",
@@ -203,9 +206,11 @@ def _diverged(stage: Stage, what: str) -> ArcbeamError:
 def _log_epoch(stage: Stage, progress: Progress) -> None:
     epoch = progress.history[-1]
     epochs_left = 0 if progress.finished else stage.max_epochs - progress.epochs
+    on_dev = ""
+    if epoch.score is not None:
+        on_dev = f", dev {stage.metric} {epoch.score:.2f} (best {max(progress.scores):.2f})"
     logger.info(
-        "%s: epoch %d/%d, %s %.4f, dev %s %.2f (best %.2f), %.0f s, at most %s left",
-        *(stage.name, progress.epochs, stage.max_epochs, stage.learner.LOSS, epoch.loss),
-        *(stage.metric, epoch.score, max(progress.scores), epoch.seconds),
-        tqdm.format_interval(epoch.seconds * epochs_left),
+        "%s: epoch %d/%d, %s %.4f%s, %.0f s, at most %s left",
+        *(stage.name, progress.epochs, stage.max_epochs, stage.learner.LOSS, epoch.loss, on_dev),
+        *(epoch.seconds, tqdm.format_interval(epoch.seconds * epochs_left)),
     )

@@ -61,7 +61,11 @@ def discard(folder: Path, stage_name: re.Pattern[str]) -> None:
 
 def _write_event(path: Path, row: dict[str, Any]) -> None:
     scalars = {"loss": row["loss"], f"dev/{row['metric']}": row["dev_score"]}
-    values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
+    values = [
+        Summary.Value(tag=tag, simple_value=value)
+        for tag, value in scalars.items()
+        if value is not None
+    ]
     event = Event(wall_time=time.time(), step=row["epoch"], summary=Summary(value=values))
     try:
         writer = RecordWriter(str(path.absolute()))

@@ -32,6 +32,9 @@ from parser.training.update_rules import early_update, tree_update
 
 logger = logging.getLogger(__name__)
 
+# A calibration has about 300 weights, and learns from the errors alone.
+MIN_RECALIBRATION_WORDS = 5000
+
 
 def make_examples(
     components: Components, sentences: Sequence[Sentence], trees: Sequence[Tree], tags: np.ndarray
@@ -103,7 +106,9 @@ def train_parser(
         assert isinstance(parser, GraphParser)
         weights = trainer.run(perceptron_stage(parser, tree_update(parser), data, score))
     components.set_parser_weights(weights)
-    if config.is_neural:
+    if config.is_neural and not dev:
+        parser.beam_decoder = SOFTMAX
+    elif config.is_neural:
         # A network fits a small treebank so well that the structured stage meets too few errors.
         las = {d: dev_las(parser.choose_search(d), {}) for d in (STRUCTURED, SOFTMAX)}
         parser.beam_decoder = max(las, key=las.__getitem__)
@@ -111,8 +116,19 @@ def train_parser(
         logger.info("dev LAS by decoder: %s; the default is %s", scores, parser.beam_decoder)
 
 
-def calibrate(components: Components, dev: Sequence[Sentence]) -> Calibration | None:
+def calibrate(
+    components: Components, dev: Sequence[Sentence], base: Components | None = None
+) -> Calibration | None:
+    """With little dev data, a continued model keeps `base`'s, and the decoder that it was for."""
     if not isinstance(parser := components.parser, TransitionParser):
+        return None
+    if base and base.calibration and sum(map(len, dev)) < MIN_RECALIBRATION_WORDS:
+        decoder = base.parser.choose_search().decoder
+        if decoder == SOFTMAX or "structured" in parser.weights:
+            parser.beam_decoder = decoder
+            logger.info("too little dev data to recalibrate: the confidences keep their scale")
+            return base.calibration
+    if not dev:
         return None
     arguments = parser, components.tokens(dev), lengths_of(dev), parser.choose_search()
     beams = ranked_trees(*arguments)

@@ -25,7 +25,7 @@ from parser.pipeline.parsers import Tree
 from parser.pipeline.tagger import Tagger
 from parser.training import run_folder
 from parser.training.building import build
-from parser.training.data import Data, read_data
+from parser.training.data import MIN_DEV_WORDS, Data, is_enough, read_data
 from parser.training.gold import gold_trees
 from parser.training.loop import Trainer
 from parser.training.parsing import calibrate, make_examples, train_parser, with_silver
@@ -37,14 +37,15 @@ from parser.training.presets import (
     inherited_settings,
 )
 from parser.training.pretrained_encoder import load_encoder
-from parser.training.silver import Silver
+from parser.training.privacy import Privacy
+from parser.training.silver import Silver, teachers_passages
 from parser.training.tagging import train_tagger
 from parser.training.tokenizing import train_tokenizer, with_text
 from parser.training.vectors import load_table
 
 logger = logging.getLogger(__name__)
 
-DEV_METRICS = ("UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS")
+DEV_METRICS = ("UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS", "FullLAS")
 
 
 @checked
@@ -93,8 +94,18 @@ def train(
     train_paths, dev_paths = as_paths(train), as_paths(dev or [])
     silver_sources = [Source(path, encoding) for path in as_paths(silver or [])]
     max_words = GraphParser.max_words if config.parser == "graph" else MAX_SENTENCE_WORDS
+    # A run keeps the sizes of its batches and its dev set, wherever and whenever it resumes.
+    recorded = run_folder.recorded_info(folder, overwrite)
+    choices = {"for_accelerator": backend.is_accelerator(), "unseen_dev": True}
+    if recorded is not None:
+        choices = {name: recorded.get(name, False) for name in choices}
+    seen = teachers_passages(silver_sources) | (base.training_passages() if base else frozenset())
     data = read_data(
-        train_paths, dev_paths, encoding=encoding, skip_invalid=skip_invalid, max_words=max_words
+        *(train_paths, dev_paths),
+        encoding=encoding,
+        skip_invalid=skip_invalid,
+        max_words=max_words,
+        seen=seen if choices["unseen_dev"] else None,
     )
     info: dict[str, Any] = {
         "preset": preset,
@@ -106,12 +117,8 @@ def train(
         "train_words": sum(map(len, data.train)),
         "data_sha256": data.fingerprint(),
         **origin,
+        **choices,
     }
-    # A run keeps the sizes of its batches wherever it resumes.
-    recorded = run_folder.recorded_info(folder, overwrite)
-    info["for_accelerator"] = (
-        backend.is_accelerator() if recorded is None else bool(recorded.get("for_accelerator"))
-    )
     config = configure(
         preset,
         settings,
@@ -128,7 +135,7 @@ def train(
     if vectors is not None:
         table, info["vectors"] = load_table(vectors, config.vectors, data.train)
     if silver_sources:
-        extra = Silver(config, trees, seed)
+        extra = Silver(config, trees, seed, data.dev if choices["unseen_dev"] else ())
         extra.read(silver_sources, skip_invalid, max_words)
         info["silver"] = {"files": [Path(s.name).name for s in silver_sources], **extra.describe()}
     with contextlib.ExitStack() as stack, products:
@@ -141,11 +148,18 @@ def train(
             logger.info("%s: this model is already trained", folder)
             return load(folder)
         _announce(info, extra)
+        if not is_enough(data.dev):
+            cause = f"dev has fewer than {MIN_DEV_WORDS} words to score on"
+            logger.warning("%s, so every stage runs all its epochs, and there are no scores", cause)
+            data = Data(data.treebanks, [])
+        base = base and run_folder.as_when_begun(base, folder)
         components = build(config, data, trees, table, extra, base, pretrained)
-        hosts.on_first(lambda: run_folder.record(folder, components, info))
-        trainer = Trainer(folder, seed, progress and hosts.is_first())
+        privacy = Privacy(data.train, extra.forms if extra else {}, base)
+        begun = privacy.shareable(components)
+        hosts.on_first(lambda: run_folder.record(folder, begun, info, again=False))
+        trainer = Trainer(folder, seed, progress and hosts.is_first(), bool(data.dev))
         _fit(trainer, components, data, trees, extra, inherited)
-        return _finish(trainer, components, data, info)
+        return _finish(trainer, privacy.shareable(components), data, info, base)
 
 
 def _announce(info: dict[str, Any], silver: Silver | None) -> None:
@@ -176,19 +190,25 @@ def _fit(
     train_parser(trainer, components, examples, data.dev, inherited)
 
 
-def _finish(trainer: Trainer, components: Components, data: Data, info: dict[str, Any]) -> Model:
+def _finish(
+    trainer: Trainer,
+    components: Components,
+    data: Data,
+    info: dict[str, Any],
+    base: Components | None,
+) -> Model:
     """Calibrates and scores on dev, with the weights rounded as they are stored, and saves."""
     for part in components.weighted_parts().values():
         rounded = jax.tree.map(lambda a: storage.compact(a).astype(np.float32), part.weights)
         part.weights = mesh.replicate(rounded)
-    components.calibration = calibrate(components, data.dev)
-    # Again, now with what dev has decided.
-    hosts.on_first(lambda: run_folder.record(trainer.folder, components, info))
-    trained = Model(components, info)
-    scores = evaluate(data.dev, trained.parse(data.dev))
-    info["dev_scores"] = {name: round(scores[name], 2) for name in DEV_METRICS}
+    components.calibration = calibrate(components, data.dev, base)
+    trained, begun = Model(components, info), dict(info)
+    scores = evaluate(data.dev, trained.parse(data.dev)) if data.dev else {}
+    info["dev_scores"] = {name: round(scores[name], 2) for name in DEV_METRICS if scores}
     info["stages"] = {name: stage.summary() for name, stage in trainer.progress.items()}
     hosts.on_first(lambda: storage.save(components, info, trainer.folder))
+    # Now with what dev has decided.
+    hosts.on_first(lambda: run_folder.record(trainer.folder, components, begun, again=True))
     summary = ", ".join(f"{name} {score:.2f}" for name, score in info["dev_scores"].items())
-    logger.info("saved %s; on dev, from gold words: %s", trainer.folder, summary)
+    logger.info("saved %s%s", trainer.folder, summary and f"; on dev, from gold words: {summary}")
     return trained

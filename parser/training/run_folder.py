@@ -17,6 +17,7 @@ from parser.pipeline import documents, folders, storage
 from parser.pipeline.components import Components
 from parser.training import global_training, metrics, perceptron, pretraining, tagging, tokenizing
 from parser.training.checkpoints import Checkpoints
+from parser.training.privacy import without_any_address
 
 RUN_FILE, VECTORS_FILE = "run.json", "vectors.safetensors"
 TOP_FILES = (folders.MODEL_FILE, folders.WEIGHTS_FILE, metrics.METRICS_FILE)
@@ -102,14 +103,26 @@ def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[s
     return next(changes, "")
 
 
-def record(folder: Path, components: Components, info: dict[str, Any]) -> None:
+def as_when_begun(base: Components, folder: Path) -> Components:
+    """A run of format version 1 continued the bundled models as they were, addresses and all."""
+    path, description = _records(folder)[0], base.describe()
+    if not path.exists() or (run := documents.read(path))["format_version"] > 1:
+        return base
+    for part in filter(description.get, ("tokenizer", "tagger")):
+        description[part]["features"] = run[part]["features"][: len(description[part]["features"])]
+    return base.redescribed(description)
+
+
+def record(folder: Path, components: Components, info: dict[str, Any], *, again: bool) -> None:
     """Writes down the run, with all that `export` needs besides its checkpoints."""
     checkpoints = folder / folders.CHECKPOINTS
     make_folder(checkpoints)
+    # First, since it says whose the other files are.
+    if again or not (checkpoints / RUN_FILE).exists():
+        documents.write(checkpoints / RUN_FILE, {"info": info, **components.describe()})
     if components.vectors:
         with replace_when_complete(checkpoints / VECTORS_FILE) as file:
             file.write(safetensors.numpy.save({TABLE: storage.compact(components.vectors.weights)}))
-    documents.write(checkpoints / RUN_FILE, {"info": info, **components.describe()})
 
 
 def export(run: PathLike, output: PathLike, *, overwrite: bool = False) -> dict[str, Any]:
@@ -124,7 +137,7 @@ def export(run: PathLike, output: PathLike, *, overwrite: bool = False) -> dict[
     if any(Path(output, name).exists() for name in names) and not overwrite:
         raise ArcbeamError(f"{output}: holds a model already; pass --overwrite to replace it")
     document = documents.read(folder / RUN_FILE)
-    components, stages = Components.from_description(document), {}
+    components, stages = Components.from_description(without_any_address(document)), {}
 
     def best(stage: str, like: Any) -> Any:
         checkpoints = Checkpoints(folder / stage)

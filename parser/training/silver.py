@@ -4,16 +4,17 @@ import dataclasses
 import hashlib
 import logging
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from parser.corpus import extra_roots, limits, pseudo_projective
+from parser.corpus import extra_roots, limits, passages, pseudo_projective
 from parser.corpus.errors import ArcbeamError, BadSentences, plural
 from parser.corpus.readers import read_trees
-from parser.corpus.sentence import Sentence
+from parser.corpus.sentence import TEACHER_DATA, Sentence
 from parser.corpus.source import Source
 from parser.corpus.trees import ROOT
 from parser.corpus.vocabulary import frequent, normalize_word
@@ -30,16 +31,30 @@ Other = TypeVar("Other")
 # Silver becomes arrays this many words at a time, so memory does not grow with an epoch.
 PIECE_WORDS = 500_000
 MIN_NEW_WORD_COUNT = 3
+TEACHER_COMMENT = re.compile(rf"# {TEACHER_DATA} = (\S+)")
+
+
+def teachers_passages(sources: Sequence[Source]) -> passages.Checksums:
+    """What the silver's teachers were trained on, as `tritrain` notes it. A pipe is not read."""
+    found: passages.Checksums = frozenset()
+    for source in (source for source in sources if source.path and source.path.is_file()):
+        for block in source.blocks():
+            for text in TEACHER_COMMENT.findall(block.text):
+                found |= passages.decode(text, source.name)
+    return found
 
 
 class Silver:
     """Each sentence is one string of bytes, a tenth of the size of a `Sentence`."""
 
-    def __init__(self, config: Config, gold: Sequence[Tree], seed: int) -> None:
+    def __init__(
+        self, config: Config, gold: Sequence[Tree], seed: int, dev: Sequence[Sentence] = ()
+    ) -> None:
         self.config, self.seed = config, seed
         self.gold_words = sum(len(tree.heads) for tree in gold)
         self.forms: Counter[str] = Counter()
         self._arcs = {arc for tree in gold for arc in _arcs(tree)}
+        self._dev = set(map(passages.spelling, dev))
         self._sentences: list[bytes] = []
         self._num_words = 0
 
@@ -50,12 +65,14 @@ class Silver:
         bad.report()
 
     def _read_file(self, source: Source, bad: BadSentences, max_words: int) -> None:
-        """Leaves out the trees with an arc that gold never has: the parser has no such action."""
+        """Leaves out dev's sentences, and trees with an arc that gold never has an action for."""
         foreign: Counter[str] = Counter()
-        before = len(self._sentences)
+        before, of_dev = len(self._sentences), 0
         for sentence in read_trees(source, bad):
             if len(sentence) > max_words:
                 bad.handle(sentence.error(limits.sentence_too_long(max_words)))
+            elif passages.spelling(sentence) in self._dev:
+                of_dev += 1
             elif unknown := set(_arcs(self.tree(sentence))) - self._arcs:
                 foreign[min(label for _, label in unknown)] += 1
             else:
@@ -67,7 +84,10 @@ class Silver:
         cause = f"arcs that the treebank lacks ({labels})"
         if len(self._sentences) == before:
             detail = f"; its trees have {cause}" if foreign else ""
+            detail += "; those of dev may not be trained on" if of_dev else ""
             raise ArcbeamError(f"{source.name}: the file holds no usable sentence{detail}")
+        if of_dev:
+            logger.info("%s: left out %s of dev", source.name, plural(of_dev, "sentence"))
         if foreign:
             count = plural(foreign.total(), "sentence")
             logger.warning("%s: left out %s with %s", source.name, count, cause)

@@ -135,6 +135,7 @@ def train_tokenizer(
 
     training = LabelerTraining(tokenizer, config, len(features), VectorTable())
     stage = training.stage(STAGE, Mixture(sequences), score, "boundary F1")
+    stage = stage if with_text(data.dev) else stage._replace(score=None)
     tokenizer.weights = trainer.run(stage, tokenizer.weights)
 
 
@@ -143,6 +144,10 @@ def _number_pairs(tokenizer: Tokenizer, text: Text) -> tuple[list[str], np.ndarr
     numbers = {"": 0}
     pairs = [numbers.setdefault(name, len(numbers)) for name in tokenizer.pair_names(text)]
     return list(numbers), np.array(pairs)
+
+
+def is_never_split(pair_kind: int) -> bool:
+    return pair_kind % (len(PAIR_COUNT_BINS) + 1) == 0
 
 
 def _pair_kinds(

@@ -12,10 +12,10 @@ from parser.corpus.errors import ArcbeamError, BadSentences, plural
 from parser.corpus.files import check_not_input, make_folder, open_output
 from parser.corpus.parallel import aligned
 from parser.corpus.readers import read_trees
-from parser.corpus.sentence import Sentence
+from parser.corpus.sentence import TEACHER_DATA, Sentence
 from parser.corpus.source import READ_ERRORS, PathLike, Source, as_paths
 from parser.evaluation.scores import evaluate
-from parser.pipeline import folders, shards, storage
+from parser.pipeline import documents, folders, shards, storage
 from parser.pipeline.cluster import choose_executor
 from parser.pipeline.model import load
 from parser.training import agreement
@@ -94,7 +94,7 @@ def tritrain(
         if gold:
             given = agreement.read_parses(gold_parses, encoding, bad_gold)
             report["gold"] = _on_gold(gold, gold_trees, task, dict(zip(files, given)), bad_gold)
-        report = _select(stretches, selection, output) | report
+        report = _select(stretches, selection, output, _teacher_comments(parsers)) | report
     if files != parsers:
         folder.remove()
     if match_lengths and not selection.is_full:
@@ -141,13 +141,25 @@ def _read_shard(path: Path) -> Labelled:
         raise ArcbeamError(f"{path}: the shard is damaged ({error}); delete it") from None
 
 
-def _select(stretches: Iterator[Labelled], selection: Selection, output: PathLike) -> dict:
+def _teacher_comments(parsers: Sequence[PathLike]) -> list[str]:
+    """With these, `train` keeps what the teachers have learned out of its dev set."""
+    models = (folders.find(parser) for parser in parsers if not is_file(parser))
+    records = (documents.read(model / folders.MODEL_FILE).get("trained_on") for model in models)
+    return [f"# {TEACHER_DATA} = {record}" for record in dict.fromkeys(records) if record]
+
+
+def _select(
+    stretches: Iterator[Labelled], selection: Selection, output: PathLike, comments: list[str]
+) -> dict:
+    """The first sentence gets the comments."""
     totals = dict.fromkeys(("sentences", "words", "agreed_sentences", "agreed_words"), 0)
     with open_output(output) as file:
         for num_sentences, num_words, agreed in stretches:
             sizes = num_sentences, num_words, len(agreed), sum(map(len, agreed))
             totals = {name: total + size for (name, total), size in zip(totals.items(), sizes)}
-            file.writelines(s.to_conllu().encode() for s in filter(selection.accept, agreed))
+            for sentence in filter(selection.accept, agreed):
+                sentence.comments += comments if selection.num_sentences == 1 else []
+                file.write(sentence.to_conllu().encode())
             progress = plural(totals["words"], "word"), f"{selection.num_words:,}"
             logger.info("read %s, kept %s", *progress)
             if selection.is_full:

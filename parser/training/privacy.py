@@ -1,0 +1,144 @@
+"""Keeps addresses, and words that training saw only once, out of the files that people share.
+
+Training uses every word. An entry is withheld afterwards, in its place, so no weight moves. Rare
+words are hidden at random in training, so the model is ready to meet these as unknown ones.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from parser.corpus.normalization import nfc
+from parser.corpus.sentence import Sentence
+from parser.corpus.vocabulary import NUM_SPECIALS, WITHHELD, is_address, normalize_word, vector_key
+from parser.devices import mesh
+from parser.pipeline.components import Components
+from parser.pipeline.lemmatizer import without_addresses
+from parser.pipeline.tokenizer import Tokenizer
+from parser.training.tokenizing import is_never_split, with_text
+
+MIN_COUNT = 2
+# A piece that this many different addresses share, as `www` or `com`, tells of none of them.
+MIN_ADDRESSES = 5
+
+
+class Privacy:
+    """What `base` shows already stays, unless it is an address."""
+
+    def __init__(
+        self, sentences: Sequence[Sentence], silver: Mapping[str, int], base: Components | None
+    ) -> None:
+        self._forms = Counter(form for s in sentences for form in s.forms) + Counter(silver)
+        self._tokens = Counter(t.form for s in with_text(sentences) for t in s.tokens())
+        self._base = base.describe() if base else {}
+
+    def shareable(self, components: Components) -> Components:
+        """A copy with the same weights."""
+        description = components.describe()
+        words = self._rare(normalize_word)
+        if description["tagger"]:
+            self._withhold(description, "tagger", "features", {f"w{word}" for word in words})
+        self._withhold(description, "parser", "words", words)
+        # The first vectors of a file are kept in any case, and so say nothing of the treebank.
+        first = components.vectors.words.entries[: components.config.vectors.max_new_words]
+        keys = self._rare(vector_key) - set(first)
+        self._withhold(description, "vectors", "words", keys)
+        if components.tokenizer:
+            self._withhold_in_tokenizer(description, components.tokenizer)
+        copy = components.redescribed(without_unused_rules(without_any_address(description)))
+        if copy.vectors:
+            is_kept = [True] * NUM_SPECIALS + [w != WITHHELD for w in copy.vectors.words.entries]
+            table = np.where(np.array(is_kept)[:, None], copy.vectors.weights, np.float32(0))
+            copy.vectors.weights = mesh.replicate(table)
+        return copy
+
+    def _rare(self, key: Callable[[str], str]) -> set[str]:
+        counts: Counter[str] = Counter()
+        for form, count in self._forms.items():
+            counts[key(form)] += 0 if is_address(form) else count
+        return {word for word, count in counts.items() if count < MIN_COUNT}
+
+    def _withhold(self, description: dict, part: str, field: str, private: set[str]) -> None:
+        private = private - set(self._shown(part, field))
+        entries = [WITHHELD if entry in private else entry for entry in description[part][field]]
+        description[part] = description[part] | {field: entries}
+
+    def _shown(self, part: str, field: str) -> Any:
+        return (self._base.get(part) or {}).get(field, {})
+
+    def _withhold_in_tokenizer(self, description: dict, tokenizer: Tokenizer) -> None:
+        atoms, pairs = _rare_pieces(tokenizer, self._tokens)
+        features = {kind + atom for atom in atoms for kind in "wC"}
+        self._withhold(description, "tokenizer", "features", features)
+
+        def is_private(pair: str, kind: int) -> bool:
+            is_word = pair in pairs and is_never_split(kind)
+            return is_word or not atoms.isdisjoint(pair.replace("\t", " ").split(" "))
+
+        shown = self._shown("tokenizer", "pairs")
+        own = description["tokenizer"]
+        # Sorted, since in the order of the text they would spell it out.
+        own["pairs"] = {
+            pair: kind
+            for pair, kind in sorted(own["pairs"].items())
+            if pair in shown or not is_private(pair, kind)
+        }
+
+
+def _rare_pieces(tokenizer: Tokenizer, tokens: Counter[str]) -> tuple[set[str], set[str]]:
+    """The atoms, and the pairs inside a token, that stand only in one word or a few addresses."""
+    atoms, pairs = Counter[str](), Counter[str]()
+    for form, count in tokens.items():
+        text = tokenizer.read(nfc(form))
+        # In units that make MIN_ADDRESSES addresses worth MIN_COUNT other tokens.
+        weight = MIN_COUNT if is_address(form) else count * MIN_ADDRESSES
+        atoms.update(dict.fromkeys(map(normalize_word, text.strings), weight))
+        pairs.update(dict.fromkeys(tokenizer.pair_names(text), weight))
+    enough = MIN_COUNT * MIN_ADDRESSES
+    return tuple({p for p, n in counts.items() if n < enough} for counts in (atoms, pairs))  # type: ignore[return-value]
+
+
+def without_any_address(description: dict[str, Any]) -> dict[str, Any]:
+    """This much needs no counts, so it also serves for what an earlier model or run holds."""
+
+    def changed(part: str, field: str, change: Callable[[Any], Any]) -> dict[str, Any]:
+        fields = description.get(part)
+        return {part: fields | {field: change(fields[field])}} if fields else {}
+
+    def words(entries: Iterable[str]) -> list[str]:
+        return [WITHHELD if is_address(entry) else entry for entry in entries]
+
+    def features(entries: Iterable[str]) -> list[str]:
+        return [WITHHELD if f[0] in "wW" and is_address(f[1:]) else f for f in entries]
+
+    def multiword(tables: dict[str, Any]) -> dict[str, Any]:
+        lexicon = {key: parts for key, parts in tables["lexicon"].items() if not is_address(key)}
+        return tables | {"lexicon": lexicon}
+
+    return (
+        description
+        | changed("tagger", "features", features)
+        | changed("parser", "words", words)
+        | changed("vectors", "words", words)
+        | changed("tokenizer", "multiword", multiword)
+        | changed("lemmatizer", "table", without_addresses)
+    )
+
+
+def without_unused_rules(description: dict[str, Any]) -> dict[str, Any]:
+    """The rule that only one word follows may spell that word out."""
+    if not (lemmatizer := description["lemmatizer"]):
+        return description
+    tagger = description["tagger"]
+    chosen = tagger.get("lemma_rules", []) if tagger else []
+    used = sorted({*lemmatizer["table"].values(), *chosen})
+    numbers = {old: new for new, old in enumerate(used)}
+    lemmatizer = {
+        "rules": [lemmatizer["rules"][old] for old in used],
+        "table": {key: numbers[old] for key, old in sorted(lemmatizer["table"].items())},
+    }
+    if chosen:
+        tagger = tagger | {"lemma_rules": [numbers[old] for old in chosen]}
+    return description | {"lemmatizer": lemmatizer, "tagger": tagger}
