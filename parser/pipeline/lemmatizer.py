@@ -10,7 +10,13 @@ from typing import Any, NamedTuple
 
 from parser.corpus.normalization import nfc
 from parser.corpus.sentence import EMPTY
-from parser.corpus.vocabulary import MAX_FEATURE_CHARS, Memo, is_address, straighten_quotes
+from parser.corpus.vocabulary import (
+    MAX_FEATURE_CHARS,
+    WITHHELD,
+    Memo,
+    is_address,
+    straighten_quotes,
+)
 
 CASINGS: dict[str, Callable[[str], str]] = {
     "lower": str.lower,
@@ -83,6 +89,14 @@ def contexts(entry: Entry) -> Iterator[str]:
 
 def without_addresses(table: Mapping[str, int]) -> dict[str, int]:
     return {key: rule for key, rule in table.items() if not is_address(key.partition("\t")[0][1:])}
+
+
+def rules_without_addresses(rules: Sequence[Sequence[str]]) -> list[Rule]:
+    """In place of each such rule stands one that fits no word, and is unlike all the others."""
+    return [
+        Rule("keep", WITHHELD, str(number), "", "") if any(map(is_address, rule)) else Rule(*rule)
+        for number, rule in enumerate(rules)
+    ]
 
 
 class _Example(NamedTuple):

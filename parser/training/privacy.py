@@ -15,7 +15,7 @@ from parser.corpus.sentence import Sentence
 from parser.corpus.vocabulary import NUM_SPECIALS, WITHHELD, is_address, normalize_word, vector_key
 from parser.devices import mesh
 from parser.pipeline.components import Components
-from parser.pipeline.lemmatizer import without_addresses
+from parser.pipeline.lemmatizer import rules_without_addresses, without_addresses
 from parser.pipeline.tokenizer import Tokenizer
 from parser.training.tokenizing import is_never_split, with_text
 
@@ -103,9 +103,10 @@ def _rare_pieces(tokenizer: Tokenizer, tokens: Counter[str]) -> tuple[set[str], 
 def without_any_address(description: dict[str, Any]) -> dict[str, Any]:
     """This much needs no counts, so it also serves for what an earlier model or run holds."""
 
-    def changed(part: str, field: str, change: Callable[[Any], Any]) -> dict[str, Any]:
-        fields = description.get(part)
-        return {part: fields | {field: change(fields[field])}} if fields else {}
+    def changed(part: str, **changes: Callable[[Any], Any]) -> dict[str, Any]:
+        if not (fields := description.get(part)):
+            return {}
+        return {part: fields | {name: change(fields[name]) for name, change in changes.items()}}
 
     def words(entries: Iterable[str]) -> list[str]:
         return [WITHHELD if is_address(entry) else entry for entry in entries]
@@ -119,11 +120,11 @@ def without_any_address(description: dict[str, Any]) -> dict[str, Any]:
 
     return (
         description
-        | changed("tagger", "features", features)
-        | changed("parser", "words", words)
-        | changed("vectors", "words", words)
-        | changed("tokenizer", "multiword", multiword)
-        | changed("lemmatizer", "table", without_addresses)
+        | changed("tagger", features=features)
+        | changed("parser", words=words)
+        | changed("vectors", words=words)
+        | changed("tokenizer", multiword=multiword)
+        | changed("lemmatizer", rules=rules_without_addresses, table=without_addresses)
     )
 
 
