@@ -48,7 +48,8 @@ def main(_: list[str]) -> None:
     folder, provenance = Path(RUNS.value) / name, common.provenance()
     checkpoints = folder / "checkpoints"
     if (donor := NETWORK_FROM.value or TAGGER_FROM.value) and not checkpoints.exists():
-        own = ["run.json", "perceptron", "global", *([] if NETWORK_FROM.value else ["pretraining"])]
+        own = ["run.json", "vectors.safetensors", "perceptron", "global"]
+        own += [] if NETWORK_FROM.value else ["pretraining"]
         partial = folder / "checkpoints.partial"
         ignore = shutil.ignore_patterns(*own)
         shutil.copytree(Path(donor, "checkpoints"), partial, ignore=ignore, dirs_exist_ok=True)

@@ -65,5 +65,6 @@ def test_the_bundled_model_keeps_its_scores_and_evaluate_equals_udeval(en, treeb
         for sentence, original in zip(parsed, gold):
             sentence.multiword_tokens = original.multiword_tokens
     ours, official = parser.evaluate(gold, parsed), official_scores(gold, parsed)
+    assert ours.pop("FullLAS") < ours["LAS"]
     assert ours == pytest.approx({name: official[name] for name in ours})
     assert {name: min(official[name], floor) for name, floor in floors.items()} == floors

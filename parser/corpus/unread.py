@@ -32,7 +32,7 @@ class Unread:
         return readers.sentence_of_words(readers.split_tokens(self.text), self.source, self.line)
 
 
-def of_conll(blocks: Iterable[Block], source: str, renumber: bool) -> Iterator[Unread]:
+def of_conll(blocks: Iterable[Block], source: str, renumber: bool = False) -> Iterator[Unread]:
     for first_line, lines, columns in conll.sentence_lines(
         blocks, source, BadSentences(), renumber
     ):

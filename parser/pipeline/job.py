@@ -11,7 +11,7 @@ from parser.corpus.conll import read_conll
 from parser.corpus.errors import ArcbeamError, BadSentences, InputError
 from parser.corpus.partial_trees import PartialTree, given_arcs
 from parser.corpus.sentence import COLUMNS, Columns, Sentence
-from parser.corpus.sniffing import sniff_conll
+from parser.corpus.sniffing import CONLL_SUFFIXES, sniff_conll
 from parser.corpus.source import Block, Source
 from parser.corpus.writers import identify
 from parser.devices import mesh, threads
@@ -141,7 +141,9 @@ class Job:
     ) -> Iterator[Sentence]:
         options, tokenizer = self.options, self.components.tokenizer
         if input_format == "conllu":
-            return read_conll(blocks, source.name, self.bad, renumber=renumber)
+            sentences = read_conll(blocks, source.name, self.bad, renumber=renumber)
+            is_guess = options.input_format == "auto" and source.suffix not in CONLL_SUFFIXES
+            return self._unless_misread(source, sentences) if is_guess else sentences
         if input_format == "tokens":
             return readers.read_tokens(blocks, source.name, self.bad)
         assert tokenizer is not None
@@ -152,6 +154,15 @@ class Job:
             document_id=source.document_id,
         )
         return segmenter.sentences(blocks, eager=source.interactive)
+
+    def _unless_misread(self, source: Source, sentences: Iterator[Sentence]) -> Iterator[Sentence]:
+        """Skipping must not make a whole text vanish because its format was guessed wrongly."""
+        skipped = self.bad.count
+        if (first := next(sentences, None)) is not None:
+            yield from itertools.chain([first], sentences)
+        elif self.bad.count > skipped:
+            cause = "looks like CoNLL-U, but no sentence of it is valid"
+            raise ArcbeamError(f"{source.name}: {cause}; for prose, pass --input_format=text")
 
     def run(
         self,

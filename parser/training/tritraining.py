@@ -86,8 +86,9 @@ def tritrain(
         if files == parsers:
             stretches = task.compare_files()
         else:
+            identity = _identity(task)
             make_folder(folder.folder, 0o700)  # the output may be private
-            stack.enter_context(folder.claim(_identity(task), overwrite, inputs))
+            stack.enter_context(folder.claim(identity, overwrite, inputs))
             finished = stack.enter_context(contextlib.closing(folder.run(task, executor)))
             stretches = map(_read_shard, finished)
         report = {}

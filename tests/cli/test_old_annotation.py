@@ -1,4 +1,4 @@
-"""What described a tree goes when `parse` replaces it."""
+"""What described a tree goes when `parse` or `combine` replaces it."""
 
 import pytest
 
@@ -39,3 +39,20 @@ def test_the_projective_tree_of_conll_x_goes(arcbeam, tmp_path):
     text = "1\tMs.\t_\tNNP\tNNP\t_\t2\tnn\t2\tnn\n2\tHaag\t_\tNNP\tNNP\t_\t0\troot\t0\troot\n\n"
     (sentence,) = sentences_in(arcbeam("parse", write(tmp_path / "in", text)).out)
     assert sentence.deps == sentence.misc == ["_", "_"]
+
+
+def test_combine_drops_what_described_the_first_tree(arcbeam, tmp_path):
+    first = RICH.replace("Gloss=", "Confidence=0.9|HeadConfidence=1|Gloss=")
+    write(tmp_path / "a", f"# rank = 1\n# score = -2\n{first}")
+    write(tmp_path / "b", RICH.replace("\t4\tcase", "\t2\tcase"))
+    assert arcbeam("combine", "a", "a", "b").out == RICH
+    (changed,) = sentences_in(arcbeam("combine", "a", "b", "b").out)
+    assert (changed.heads[2], changed.misc[2], changed.rank) == (2, "Gloss=in side", None)
+    assert set(changed.deps) == {"_"} and not changed.empty_nodes
+
+
+def test_tritrain_cannot_believe_the_confidences_of_an_earlier_tree(arcbeam):
+    arcbeam("parse", SAMPLE, "--keep_arcs", "--confidence", "--output=sure")
+    arcbeam("parse", "sure", "--output=again")
+    code, _, err = arcbeam("tritrain", "--parsers=again", "--min_confidence=0.99", "--output=out")
+    assert code == 1 and "needs Confidence=" in err

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from tests.helpers import COMMAND, SAMPLE, sentences_in
+from tests.helpers import COMMAND, SAMPLE, sentences_in, write
 
 PATIENCE = 120
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
@@ -20,6 +20,8 @@ def parsing(*arguments, stdin=subprocess.PIPE):
     pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     # A shell's background job ignores Ctrl-C, and so would its children.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if os.name == "posix":
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
     with subprocess.Popen([*COMMAND, "parse", *arguments], **pipes) as child:
         try:
             yield child
@@ -46,8 +48,9 @@ def test_a_closed_pipe_ends_quietly():
 
 
 @posix_only
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_ends_quietly_and_leaves_no_output(tmp_path, number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_an_interrupt_ends_quietly_and_leaves_no_output(tmp_path, name):
+    number = signal.Signals[name]
     with parsing("--until=tokenize", f"--output={tmp_path / 'out'}") as child:
         # More than a pipe holds, so the write returns only once the child is reading.
         child.stdin.write(SAMPLE.read_bytes() * 20)
@@ -70,6 +73,26 @@ def test_a_typed_line_is_answered_before_the_next():
         assert (child.wait(PATIENCE), child.stderr.read()) == (0, b"")
     os.close(keyboard)
     os.close(terminal)
+
+
+@posix_only
+def test_a_terminal_gets_no_escape_code_from_the_text():
+    screen, terminal = os.openpty()
+    command = [*COMMAND, "parse", "--until=tokenize"]
+    subprocess.run(command, input=b"Red \x1b[31m text.", stdout=terminal, check=True)
+    shown = os.read(screen, 10_000)
+    assert b"Red" in shown and b"\x1b" not in shown
+    os.close(screen)
+    os.close(terminal)
+
+
+@posix_only
+def test_naming_standard_output_keeps_what_the_shell_appends_to(tmp_path):
+    log = write(tmp_path / "log", "before\n")
+    with log.open("ab") as file:
+        command = [*COMMAND, "show", SAMPLE, "--output=/dev/stdout"]
+        subprocess.run(command, stdout=file, check=True)
+    assert log.read_text().startswith("before\n# The council")
 
 
 def test_reading_and_scoring_load_no_jax_and_importing_changes_no_logging():

@@ -101,6 +101,10 @@ def test_damaged_conllu_is_not_taken_for_prose(damage, keep_comments):
         "1 cup of flour and 2 eggs make a good start for 4 people\n",
         "1984 was a long year.\n",
         "_ # _\n",
+        "1 person was hurt on May 5, 2020.\n",
+        "1\tapples\n2\tpears\n3\tplums\n",
+        "# Notes\n\nThe format looks like this:\n\n" + row(1, "Hi", 0, "root") + "\nSee?\n",
+        "Set it so:\n# text = hello\nand run it.\n",
     ],
 )
 def test_prose_is_not_taken_for_conllu(text):

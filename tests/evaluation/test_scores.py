@@ -53,6 +53,7 @@ def test_every_metric_equals_udeval_on_random_tokenisations_and_trees():
         text = "".join(rng.choice(["a", "b"], 40))
         gold, system = random_analysis(rng, text), random_analysis(rng, text)
         ours, official = parser.evaluate(gold, system), official_scores(gold, system)
+        assert ours.pop("FullLAS") <= ours["LAS"]
         assert ours == pytest.approx({name: official[name] for name in ours})
         totals += np.array(list(ours.values()))
     assert len(totals) == 13 and totals.all()
@@ -108,3 +109,10 @@ def test_a_different_text_is_located_in_both_files(arcbeam, tmp_path):
     write(tmp_path / "system", GOLD.replace("cats", "rats"))
     code, _, err = arcbeam("evaluate", "gold", "system")
     assert code == 1 and "system:4: the text differs" in err and "gold:4" in err
+
+
+def test_full_las_counts_all_of_a_label():
+    gold, system = (sentences_in(GOLD.replace("obj", label)) for label in ("comp:obj", "comp:obl"))
+    scores = parser.evaluate(gold, system)
+    assert (scores["LAS"], scores["FullLAS"]) == (100, 80)
+    assert parser.evaluate(gold, system, exclude_punct=True)["FullLAS"] == 75

@@ -40,4 +40,5 @@ def test_a_stopped_run_resumes_and_ends_as_it_did(version, preset, tmp_path, cap
     then = parser.load(records / preset).info
     assert {row["stage"] for row in metrics_in(run)} == set(then["stages"])
     # Another processor rounds differently, and the rest of the training amplifies that.
-    assert model.info["dev_scores"] == pytest.approx(then["dev_scores"], abs=6)
+    scores = {name: model.info["dev_scores"][name] for name in then["dev_scores"]}
+    assert scores == pytest.approx(then["dev_scores"], abs=6)

@@ -40,7 +40,7 @@ def test_lemmas_come_from_the_word_then_from_its_suffix(form, upos, lemma):
     [("du", "de le"), ("Du", "De le"), ("DU", "DE LE"), ("Zed's", "Zed 's"), ("other", "other")],
 )
 def test_multiword_tokens_expand_by_lexicon_or_by_suffix(token, words):
-    seen = [("du", "de", "le"), ("cat's", "cat", "'s"), ("dog's", "dog", "'s")]
+    seen = [*2 * [("du", "de", "le")], ("cat's", "cat", "'s"), ("dog's", "dog", "'s")]
     text = "".join(row("1-2", ab) + row(1, a) + row(2, b) + "\n" for ab, a, b in seen)
     assert Expander.learn(sentences_in(text)).expand(token) == words.split()
 

@@ -34,7 +34,10 @@ def test_a_continued_model_learns_new_words_and_labels_and_keeps_the_old(tmp_pat
     settings = {"pretraining.max_epochs": 4, "tokenizer.max_epochs": 1, "pretraining.passes": 10}
     settings |= {"pretraining.batch_size": 128}
     model = parser.train(path, tmp_path / "m", dev=path, init_from="en_fast", settings=settings)
-    assert model.info["preset"] == "fast" and model.info["dev_scores"]["LAS"] == 100
+    assert (
+        model.info["preset"] == "fast"
+        and parser.evaluate(path, model.parse(parser.read(path)))["LAS"] == 100
+    )
     (sentence,) = parser.load(tmp_path / "m").parse("Zorbs blick")
     assert (sentence.upos[0], sentence.deprels[0]) == ("ALIEN", "agent")
     scores = parser.evaluate(old[3:], model.parse(running_text(old[3:])))

@@ -103,7 +103,7 @@ def test_a_damaged_checkpoint_is_named(tiny, tmp_path):
 def test_a_treebank_without_text_or_lemmas_trains_and_parse_says_so(arcbeam, tmp_path):
     path = write(tmp_path / "bare.conll", conllu_of(sample_without("comments", "lemmas", "feats")))
     trained = arcbeam("train", f"--train={path}", "--model=bare", *TINY_FLAGS, "--set=folds=0")
-    assert trained.code == 0 and "holding out 4 of 40 sentences" in trained.err
+    assert trained.code == 0 and "training weiss on 40 sentences" in trained.err
     text = write(tmp_path / "text", "The dog likes the garden .")
     code, out, err = arcbeam("parse", "--model=bare", text)
     assert code == 0 and "2\tdog\t_\tNOUN\tNN\t_\t" in out

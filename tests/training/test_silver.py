@@ -62,6 +62,8 @@ def test_the_documented_commands_go_from_a_treebank_and_text_to_a_model(arcbeam,
     for _, *arguments in map(shlex.split, commands):
         if arguments[0] == "train":
             arguments += flags_of(*sizes[re.search(r"--model=(\w+)", " ".join(arguments))[1]])[1:]
+        if "--model=final" in arguments:  # on a dev set that its teachers have not learned
+            write(tmp_path / "dev.conllu", re.sub(r"\t[.?!]\t", "\t..\t", SAMPLE.read_text()))
         result = arcbeam(*arguments)
         assert result.code == 0, result.err
 

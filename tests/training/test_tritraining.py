@@ -18,6 +18,13 @@ def spoiled(numbers, column="deprels", value="dep"):
     return sentences
 
 
+def silver_in(path):
+    """Without the note of what its teachers were trained on."""
+    sentences = list(parser.read(path))
+    sentences[0].drop_comments("teacher_data")
+    return sentences
+
+
 def test_only_identical_labelled_trees_are_kept_and_they_are_scored(arcbeam, tmp_path):
     first, second = spoiled([0, 1]), spoiled([0, 2])
     second[3].heads[0] = None
@@ -74,13 +81,13 @@ def test_a_killed_run_continues_without_losing_or_repeating(arcbeam, tmp_path, t
     assert sorted(Counter(labelled).values())[-2:] == [1, 2]
     parsed = model.parse(GOLD)
     agreed = [p for p, g in zip(parsed, GOLD) if (p.heads, p.deprels) == (g.heads, g.deprels)]
-    assert 5 < len(agreed) < 40 and list(parser.read(tmp_path / "silver")) == agreed
+    assert 5 < len(agreed) < 40 and silver_in(tmp_path / "silver") == agreed
     assert sorted(path.name for path in tmp_path.iterdir()) == ["other.conllu", "silver"]
 
     labelled[:] = [0, 0, 0]
     report = parser.tritrain(SAMPLE, tmp_path / "up", parsers=tiny, max_words=50, shard_words=60)
     assert len(labelled) == 4, "labelling stops with the budget"
-    kept = list(parser.read(tmp_path / "up"))
+    kept = silver_in(tmp_path / "up")
     assert kept == parsed[: len(kept)] and 35 < report["kept"]["words"] <= 50
 
 
@@ -92,7 +99,7 @@ def test_unsure_sentences_are_left_out_whether_the_parser_is_a_model_or_a_file(t
     file = write(tmp_path / "parsed", conllu_of(parsed))
     for paths, name in ((SAMPLE, tiny), ([], file)):
         parser.tritrain(paths, tmp_path / "out", parsers=name, min_confidence=least, overwrite=True)
-        assert 10 < len(sure) <= 30 and list(parser.read(tmp_path / "out")) == sure
+        assert 10 < len(sure) <= 30 and silver_in(tmp_path / "out") == sure
 
 
 def test_lengths_are_matched_to_the_treebank():
