@@ -61,12 +61,12 @@ class Usage(NamedTuple):
     peak_megabytes: int
 
 
-def arcbeam(*arguments: object) -> Usage:
-    """Runs the command in a process of its own, and measures it."""
+def arcbeam(*arguments: object, status: int = 0) -> Usage:
+    """Runs the command in a process of its own, and measures it. It must end with `status`."""
     start = time.monotonic()
     command = [sys.executable, "-m", "parser", *map(str, arguments)]
-    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
-    if status:
+    _, outcome, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
+    if os.waitstatus_to_exitcode(outcome) != status:
         sys.exit(f"arcbeam {arguments[0]} failed")
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Usage(round(time.monotonic() - start, 1), peak_bytes // 10**6)

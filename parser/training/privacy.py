@@ -6,12 +6,14 @@ words are hidden at random in training, so the model is ready to meet these as u
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from parser.corpus.normalization import nfc
 from parser.corpus.sentence import Sentence
+from parser.corpus.spelling import atom_features, word_features
 from parser.corpus.vocabulary import NUM_SPECIALS, WITHHELD, is_address, normalize_word, vector_key
 from parser.devices import mesh
 from parser.pipeline.components import Components
@@ -37,13 +39,13 @@ class Privacy:
     def shareable(self, components: Components) -> Components:
         """A copy with the same weights."""
         description = components.describe()
-        words = self._rare(normalize_word)
-        if description["tagger"]:
-            self._withhold(description, "tagger", "features", {f"w{word}" for word in words})
+        if components.tagger:
+            self._withhold(description, "tagger", "features", _private(self._forms, word_features))
+        words = _private(self._forms, lambda form: [normalize_word(form)])
         self._withhold(description, "parser", "words", words)
         # The first vectors of a file are kept in any case, and so say nothing of the treebank.
         first = components.vectors.words.entries[: components.config.vectors.max_new_words]
-        keys = self._rare(vector_key) - set(first)
+        keys = _private(self._forms, lambda form: [vector_key(form)]) - set(first)
         self._withhold(description, "vectors", "words", keys)
         if components.tokenizer:
             self._withhold_in_tokenizer(description, components.tokenizer)
@@ -54,12 +56,6 @@ class Privacy:
             copy.vectors.weights = mesh.replicate(table)
         return copy
 
-    def _rare(self, key: Callable[[str], str]) -> set[str]:
-        counts: Counter[str] = Counter()
-        for form, count in self._forms.items():
-            counts[key(form)] += 0 if is_address(form) else count
-        return {word for word, count in counts.items() if count < MIN_COUNT}
-
     def _withhold(self, description: dict, part: str, field: str, private: set[str]) -> None:
         private = private - set(self._shown(part, field))
         entries = [WITHHELD if entry in private else entry for entry in description[part][field]]
@@ -69,8 +65,12 @@ class Privacy:
         return (self._base.get(part) or {}).get(field, {})
 
     def _withhold_in_tokenizer(self, description: dict, tokenizer: Tokenizer) -> None:
-        atoms, pairs = _rare_pieces(tokenizer, self._tokens)
-        features = {kind + atom for atom in atoms for kind in "wC"}
+        texts = {form: tokenizer.read(nfc(form)) for form in self._tokens}
+        features = _private(
+            self._tokens, lambda form: chain.from_iterable(map(atom_features, texts[form].strings))
+        )
+        atoms = _private(self._tokens, lambda form: map(normalize_word, texts[form].strings))
+        pairs = _private(self._tokens, lambda form: tokenizer.pair_names(texts[form]))
         self._withhold(description, "tokenizer", "features", features)
 
         def is_private(pair: str, kind: int) -> bool:
@@ -87,17 +87,15 @@ class Privacy:
         }
 
 
-def _rare_pieces(tokenizer: Tokenizer, tokens: Counter[str]) -> tuple[set[str], set[str]]:
-    """The atoms, and the pairs inside a token, that stand only in one word or a few addresses."""
-    atoms, pairs = Counter[str](), Counter[str]()
-    for form, count in tokens.items():
-        text = tokenizer.read(nfc(form))
-        # In units that make MIN_ADDRESSES addresses worth MIN_COUNT other tokens.
+def _private(forms: Counter[str], pieces_of: Callable[[str], Iterable[str]]) -> set[str]:
+    """The pieces that stand only in a word seen once, or in a few addresses, however frequent."""
+    support: Counter[str] = Counter()
+    for form, count in forms.items():
+        # In units that make MIN_ADDRESSES addresses worth MIN_COUNT other words.
         weight = MIN_COUNT if is_address(form) else count * MIN_ADDRESSES
-        atoms.update(dict.fromkeys(map(normalize_word, text.strings), weight))
-        pairs.update(dict.fromkeys(tokenizer.pair_names(text), weight))
-    enough = MIN_COUNT * MIN_ADDRESSES
-    return tuple({p for p, n in counts.items() if n < enough} for counts in (atoms, pairs))  # type: ignore[return-value]
+        for piece in set(pieces_of(form)):
+            support[piece] += weight
+    return {piece for piece, total in support.items() if total < MIN_COUNT * MIN_ADDRESSES}
 
 
 def without_any_address(description: dict[str, Any]) -> dict[str, Any]:

@@ -36,7 +36,7 @@ def test_old_shards_are_not_deleted_if_they_are_the_input_or_were_not_recorded(a
     flags = "--output_dir=d", "--overwrite", "--until=tokenize"
     arcbeam("parse", SAMPLE, *flags)
     shard = tmp_path / "d" / "part-000000.conllu"
-    assert "would destroy the input" in arcbeam("parse", shard, *flags).err
+    assert "would destroy the input" in arcbeam("parse", shard, *flags, "--offsets").err
     added = plant(tmp_path, "d/part-000001.conllu")
     assert "is in the way" in arcbeam("parse", SAMPLE, *flags, "--offsets").err
     assert shard.read_text() == SAMPLE.read_text() and added.read_text() == FOREIGN

@@ -79,7 +79,8 @@ def test_a_no_break_space_that_ends_misc_stays():
 def test_offsets_index_the_string_that_was_given(en, text):
     tokens = [token for s in en.parse(text, offsets=True) for token in s.tokens()]
     spans = (map(int, re.search(r"Range=(\d+):(\d+)", token.misc).groups()) for token in tokens)
-    assert [text[start:end] for start, end in spans] == "I ran . She sat .".split()
+    assert [text[start:end] for start, end in spans] == [token.form for token in tokens]
+    assert tokens[3].form == "She"
 
 
 @pytest.mark.parametrize("flags", [[], ["--output_dir=d"]])
