@@ -10,7 +10,11 @@ from parser.models.config import Config
 from parser.training.presets import configure
 from tests.helpers import REPOSITORY
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [
+    REPOSITORY / "README.md",
+    REPOSITORY / "CHANGELOG.md",
+    *sorted((REPOSITORY / "docs").glob("*.md")),
+]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 

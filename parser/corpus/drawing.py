@@ -29,13 +29,16 @@ def stack_arcs(sentence: Sentence, words: Iterable[int]) -> list[Arc]:
 
 
 def wrong_words(sentence: Sentence, gold: Sentence | None) -> list[int]:
-    """As LAS counts them: a label's subtype does not matter."""
     return [
         word.id
         for word, wanted in zip(sentence, gold or ())
-        if (word.head, universal_label(word.deprel))
-        != (wanted.head, universal_label(wanted.deprel))
+        if word.head != wanted.head or not _is_same_label(word.deprel, wanted.deprel)
     ]
+
+
+def _is_same_label(first: str, second: str) -> bool:
+    """Not every parser gives subtypes, so `obl` matches `obl:tmod`. Two subtypes must be alike."""
+    return first == second or first == universal_label(second) or universal_label(first) == second
 
 
 def printable(text: str, limit: int = 40) -> str:

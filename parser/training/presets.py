@@ -132,9 +132,8 @@ def configure(
     max_epochs: int | None = None,
     num_words: int = NOMINAL_WORDS,
     has_silver: bool = False,
-    for_accelerator: bool = False,
 ) -> Config:
-    """The preset fitted to the data and the device, then the settings, then the cap on epochs."""
+    """The preset fitted to the data, then the settings, then the cap on epochs."""
     if preset not in PRESETS:
         raise ArcbeamError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     config = Config().override(PRESETS[preset])

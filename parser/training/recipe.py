@@ -94,18 +94,16 @@ def train(
     train_paths, dev_paths = as_paths(train), as_paths(dev or [])
     silver_sources = [Source(path, encoding) for path in as_paths(silver or [])]
     max_words = GraphParser.max_words if config.parser == "graph" else MAX_SENTENCE_WORDS
-    # A run keeps the sizes of its batches and its dev set, wherever and whenever it resumes.
+    # A run of format version 1 did not check its dev set, and must resume with the one it has.
     recorded = run_folder.recorded_info(folder, overwrite)
-    choices = {"for_accelerator": backend.is_accelerator(), "unseen_dev": True}
-    if recorded is not None:
-        choices = {name: recorded.get(name, False) for name in choices}
+    checks_dev = recorded is None or recorded.get("dev_checked", False)
     seen = teachers_passages(silver_sources) | (base.training_passages() if base else frozenset())
     data = read_data(
         *(train_paths, dev_paths),
         encoding=encoding,
         skip_invalid=skip_invalid,
         max_words=max_words,
-        seen=seen if choices["unseen_dev"] else None,
+        seen=seen if checks_dev else None,
     )
     info: dict[str, Any] = {
         "preset": preset,
@@ -117,16 +115,9 @@ def train(
         "train_words": sum(map(len, data.train)),
         "data_sha256": data.fingerprint(),
         **origin,
-        **choices,
+        "dev_checked": checks_dev,
     }
-    config = configure(
-        preset,
-        settings,
-        max_epochs,
-        num_words=info["train_words"],
-        has_silver=bool(silver_sources),
-        for_accelerator=info["for_accelerator"],
-    )
+    config = configure(preset, settings, max_epochs, info["train_words"], bool(silver_sources))
     trees = gold_trees(config, data.train)
     table, extra = base.vectors if base else VectorTable(), None
     pretrained, inherited = None, base.parser_weights() if base else None
@@ -135,7 +126,7 @@ def train(
     if vectors is not None:
         table, info["vectors"] = load_table(vectors, config.vectors, data.train)
     if silver_sources:
-        extra = Silver(config, trees, seed, data.dev if choices["unseen_dev"] else ())
+        extra = Silver(config, trees, seed, data.dev if checks_dev else ())
         extra.read(silver_sources, skip_invalid, max_words)
         info["silver"] = {"files": [Path(s.name).name for s in silver_sources], **extra.describe()}
     with contextlib.ExitStack() as stack, products:

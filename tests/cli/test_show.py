@@ -72,3 +72,9 @@ def test_raw_text_is_parsed_first_and_bad_trees_are_named(arcbeam, tmp_path):
     code, _, err = arcbeam("show", write(tmp_path / "t.conllu", row(1, "a", 7, "dep")))
     assert code == 1 and "t.conllu:1: HEAD is 7" in err
     assert "word 1 is 'Dogs'" in arcbeam("show", "text", f"--gold={SAMPLE}").err
+
+
+def test_another_subtype_is_an_error(arcbeam, tmp_path):
+    write(tmp_path / "gold", TREE.replace("obj", "comp:obj"))
+    write(tmp_path / "found", TREE.replace("obj", "comp:obl"))
+    assert "✗ comp:obj(2)" in arcbeam("show", "found", "--gold=gold", "--errors_only").out

@@ -33,8 +33,9 @@ def twin_bilstm(variables, inputs):
     return jnp.stack(outputs).reshape(*SEGMENTS.shape, -1)
 
 
-@pytest.mark.parametrize("few_rows", [0, 8])
-def test_the_packed_lstm_and_its_gradients_equal_the_twins(monkeypatch, few_rows):
+@pytest.mark.parametrize(("few_rows", "backend"), [(0, "cpu"), (8, "cpu"), (0, "gpu")])
+def test_the_packed_lstm_and_its_gradients_equal_the_twins(monkeypatch, few_rows, backend):
+    monkeypatch.setattr(jax, "default_backend", lambda: backend)
     monkeypatch.setattr("parser.models.lstm.FEW_ROWS", few_rows)
     rng, lstm = np.random.default_rng(0), BiLSTM(3)
     inputs, weights = rng.standard_normal((2, *SEGMENTS.shape, 6), np.float32)

@@ -128,3 +128,10 @@ def test_words_sentences_and_tokenlists_parse_alike_and_stay_unchanged(en):
 def test_misuse_is_explained(en, data, options, message):
     with pytest.raises(parser.ArcbeamError, match=message):
         en.parse(data, **options)
+
+
+def test_an_accelerators_batches_and_loops_give_the_same_trees(monkeypatch):
+    sentences = list(parser.read(SAMPLE))
+    wanted = parser.load("en_fast").parse(sentences)
+    monkeypatch.setattr("jax.default_backend", lambda: "gpu")
+    assert parser.load("en_fast").parse(sentences) == wanted

@@ -45,7 +45,8 @@ def test_no_file_of_a_run_spells_out_a_private_word(tmp_path, preset, settings):
 @pytest.mark.parametrize("name", ["en", "en_fast"])
 def test_a_bundled_model_holds_no_address(name):
     text = (REPOSITORY / "parser" / "pretrained" / name / "model.json").read_text("utf-8")
-    assert not re.findall(r"\w{4}@\w{3}|https?://|www\.\w|\w{3}\.(?:com|org|net)\b", text)
+    text = re.sub(r'"x[Xxd.@_-]+"', "", text)  # a shape, such as xx@xx.xx, spells nothing
+    assert not re.findall(r"\w{3}@\w{3}|https?://|www\.\w|\w{3}\.(?:com|org|net)\b", text)
 
 
 def test_word_vectors_hold_no_address(tmp_path):
