@@ -39,12 +39,14 @@ def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
     @functools.wraps(function)
     def call(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
         try:
-            given = signature.bind(*arguments, **options).arguments
+            bound = signature.bind(*arguments, **options)
         except TypeError as error:
             raise ArcbeamError(f"{function.__name__}: {error}; pass {', '.join(hints)}") from None
-        for name in hints.keys() & given.keys():
-            check(name, given[name], hints[name])
-        return function(*arguments, **options)
+        for name, value in bound.arguments.items():
+            check(name, value, hints.get(name, Any))
+            # A run writes its arguments down as JSON.
+            bound.arguments[name] = value.item() if isinstance(value, np.generic) else value
+        return function(*bound.args, **bound.kwargs)
 
     return call
 
