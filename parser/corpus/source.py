@@ -9,13 +9,13 @@ import lzma
 import os
 import re
 import sys
-import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from parser.corpus.arguments import check
+from parser.corpus.document_ids import document_ids
 from parser.corpus.errors import ArcbeamError, InputError
 from parser.corpus.limits import MAX_BLANK_CHARS, MAX_LINE_CHARS
 
@@ -192,26 +192,6 @@ def open_sources(paths: PathLike | Iterable[PathLike], encoding: str) -> list[So
     for source, name in zip(sources, document_ids(paths)):
         source.document_id = name if source.path else None
     return sources
-
-
-def document_ids(paths: Sequence[PathLike]) -> list[str]:
-    """The files' names as a comment can hold them.
-
-    A path that leaves the working folder would tell whoever gets the parse about its author's
-    disk. It keeps only as many folders as it takes to tell the files apart.
-    """
-    names = list(map(str, paths))
-    outside = {
-        name: Path(name).parts[1:]
-        for name in names
-        if Path(name).is_absolute() or Path(name).parts[:1] == ("..",)
-    }
-    depth, distinct = 1, set(outside.values())
-    while len({parts[-depth:] for parts in distinct}) < len(distinct):
-        depth += 1
-    names = ["/".join(outside[name][-depth:]) if name in outside else name for name in names]
-    spelled = (name.encode(errors="replace").decode() for name in names)
-    return [unicodedata.normalize("NFC", "_".join(name.split())) for name in spelled]
 
 
 class StringSource(Source):

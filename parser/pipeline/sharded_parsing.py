@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from parser.corpus import batching
 from parser.corpus.columns import widened
+from parser.corpus.document_ids import document_ids
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.sentence import COLUMNS, Columns, Sentence
-from parser.corpus.source import PathLike, Source, document_ids, open_sources
+from parser.corpus.source import PathLike, Source, open_sources
 from parser.corpus.unread import Unread
 from parser.corpus.writers import FORMATTERS
 from parser.pipeline import folders, shards, storage
