@@ -6,7 +6,6 @@ A rerun goes on where the last one ended.
 """
 
 import shutil
-from pathlib import Path
 
 from absl import app, flags
 
@@ -16,7 +15,6 @@ from experiments.steps import Parse, Run, Silver, Text
 from parser.pipeline import folders
 
 COMPARE = flags.DEFINE_bool("compare", False, "Only compare the ways to choose silver data.")
-BUNDLED = Path(__file__).parents[1] / "parser" / "pretrained"
 
 TEACHER = Run(
     "en_ewt-transformer", "transformer", encoder=common.ENGLISH_ENCODER, also_test=("en_gum",)
@@ -71,7 +69,7 @@ def main(_: list[str]) -> None:
     runner.build(STUDENTS, workspace, runner.WORKERS.value)
     for student in STUDENTS:
         for name in (folders.WEIGHTS_FILE, folders.MODEL_FILE):
-            shutil.copyfile(student.folder(workspace) / name, BUNDLED / student.name / name)
+            shutil.copyfile(student.folder(workspace) / name, folders.BUNDLED / student.name / name)
 
 
 if __name__ == "__main__":

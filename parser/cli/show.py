@@ -17,7 +17,7 @@ from parser.cli import common
 from parser.corpus import drawing, drawing_svg, drawing_text, parallel, trees
 from parser.corpus.batching import WINDOW_WORDS
 from parser.corpus.conll import read_conll
-from parser.corpus.errors import BadSentences, InputError
+from parser.corpus.errors import BadSentences
 from parser.corpus.files import open_output
 from parser.corpus.sentence import Sentence
 from parser.corpus.sniffing import sniff_conll
@@ -25,6 +25,7 @@ from parser.corpus.source import STDIN, Block, Source, open_sources, plain_suffi
 from parser.pipeline import folders
 
 BY_SUFFIX = {".svg": "svg", ".html": "html", ".htm": "html"}
+DOCUMENTS = {"svg": drawing_svg.image_pieces, "html": drawing_svg.page_pieces}
 WORDS_PER_SENTENCE = 50
 
 
@@ -49,7 +50,8 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     sentences = _sentences(open_sources(paths, values.encoding), model, bad, values.max_sentences)
     pairs: Iterator[drawing_svg.Pair] = zip(sentences, itertools.repeat(None))
     if gold:
-        wanted = _drawable(Source(gold, values.encoding), None, bad)
+        source = Source(gold, values.encoding)
+        wanted = _drawable(source, source.blocks(), bad)
         groups = parallel.aligned([gold, "the input"], [wanted, sentences], bad)
         pairs = ((sentence, tree) for tree, sentence in groups)
     if values.errors_only:
@@ -61,9 +63,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
             colour = file.isatty() and not os.environ.get("NO_COLOR")
             pieces: Iterator[str] = (f"{drawing_text.draw(*p, colour=colour)}\n" for p in pairs)
         else:
-            pieces = (drawing_svg.page_pieces if kind == "html" else drawing_svg.image_pieces)(
-                pairs
-            )
+            pieces = DOCUMENTS[kind](pairs)
         file.writelines(map(str.encode, pieces))
     bad.report()
 
@@ -85,13 +85,6 @@ def _sentences(
             yield from default().run(default().read_as(source, "text", blocks), window_words)
 
 
-def _drawable(
-    source: Source, blocks: Iterator[Block] | None, bad: BadSentences
-) -> Iterator[Sentence]:
-    for sentence in read_conll(blocks or source.blocks(), source.name, bad):
-        try:
-            trees.check_heads(sentence, sentence.heads, one_root=False)
-        except InputError as error:
-            bad.handle(error)
-        else:
-            yield sentence
+def _drawable(source: Source, blocks: Iterator[Block], bad: BadSentences) -> Iterator[Sentence]:
+    sentences = read_conll(blocks, source.name, bad)
+    return bad.passing(sentences, lambda s: trees.check_heads(s, s.heads, one_root=False))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from parser.corpus.errors import InputError, plural
-from parser.corpus.sentence import COLUMNS, EMPTY, Columns, Sentence
+from parser.corpus.sentence import COLUMNS, EMPTY, Columns, Sentence, comment_key
 
 KEY = "global.columns"
 
@@ -13,9 +13,9 @@ def declared_in(lines: Sequence[str], source: str, first_line: int) -> Columns |
     for number, line in enumerate(lines, first_line):
         if line[0] != "#":
             break
-        key, _, value = line[1:].partition("=")
-        if key.strip() == KEY:
-            names = tuple(n.upper() if n.upper() in COLUMNS else n for n in value.split())
+        if comment_key(line) == KEY:
+            written = line.partition("=")[2].split()
+            names = tuple(n.upper() if n.upper() in COLUMNS else n for n in written)
             if "FORM" not in names or len(set(names)) < len(names):
                 raise InputError(source, number, f"{KEY} must name FORM, and no column twice")
             return names

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 
-def document_ids(paths: Sequence[object]) -> list[str]:
+def document_ids(names: Sequence[str]) -> list[str]:
     """The files' names as a comment can hold them.
 
     A path that leaves the working folder would tell whoever gets the parse about its author's
     disk. It keeps only as many folders as it takes to tell the files apart.
     """
-    names = list(map(str, paths))
     outside = {
         name: Path(name).parts[1:]
         for name in names

@@ -3,9 +3,12 @@
 import importlib
 import logging
 import re
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 logger = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
 
 # They would drive a terminal or break XML, and bidirectional overrides would garble the rest.
 CONTROLS = re.compile(
@@ -43,6 +46,16 @@ class BadSentences:
         self.count += 1
         if self.count <= self.MAX_WARNINGS:
             logger.warning("skipping a sentence: %s", error)
+
+    def passing(self, items: Iterable[Item], check: Callable[[Item], object]) -> Iterator[Item]:
+        """The items for which `check` raises no InputError. The others are handled."""
+        for item in items:
+            try:
+                check(item)
+            except InputError as error:
+                self.handle(error)
+            else:
+                yield item
 
     def report(self) -> None:
         if self.count:

@@ -31,10 +31,9 @@ def not_ours(path: Path) -> ArcbeamError:
     return ArcbeamError(f"{path}: is in the way, and arcbeam has no record of writing it; {advice}")
 
 
-def remove_if_empty(*folders: Path) -> None:
-    for folder in folders:
-        with contextlib.suppress(OSError):
-            folder.rmdir()
+def remove_if_empty(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        folder.rmdir()
 
 
 def check_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:

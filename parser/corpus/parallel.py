@@ -34,7 +34,7 @@ def stretches(
         if is_same:
             yield [side.take(end) for side, end in zip(sides, ends)]
             continue
-        starts = _find_agreement(sides, lambda excused=excused: bad.count - excused)  # type: ignore[misc]
+        starts = _find_agreement(sides, bad, excused)
         if starts is None:
             raise explain([side.take(end) for side, end in zip(sides, ends)])
         excused += 1
@@ -78,7 +78,7 @@ def _compare(sides: Sequence[_Side], starts: Sequence[int]) -> tuple[bool, list[
             return True, ends
 
 
-def _find_agreement(sides: Sequence[_Side], num_skips: Callable[[], int]) -> list[int] | None:
+def _find_agreement(sides: Sequence[_Side], bad: BadSentences, excused: int) -> list[int] | None:
     """The nearest sentences from which all sides go on alike, or all have ended."""
     first, *others = sides
     found: dict[int, dict[int, int]] = {}  # by the first side's place, then by the other side
@@ -86,7 +86,8 @@ def _find_agreement(sides: Sequence[_Side], num_skips: Callable[[], int]) -> lis
         # Reading on may bring the skip to light.
         for side in sides:
             side.text(depth + 1)
-        if depth > REACH_OF_A_SKIP * num_skips() or num_skips() < 1:
+        unspent = bad.count - excused
+        if unspent < 1 or depth > REACH_OF_A_SKIP * unspent:
             break
         new_pairs = [(n, depth) for n in range(depth)] + [(depth, n) for n in range(depth + 1)]
         for own, place in new_pairs:

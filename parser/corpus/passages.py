@@ -11,16 +11,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.sentence import Sentence
+from parser.corpus.spacing import unspaced_text
 
 MIN_WORDS = 10
 CHECKSUM_BYTES = 4
 
 Checksums = frozenset[bytes]
-
-
-def spelling(sentence: Sentence) -> str:
-    """The same for most tokenisations of a sentence."""
-    return "".join("".join(token.form for token in sentence.tokens()).split())
 
 
 def checksums_of(files: Iterable[Sequence[Sentence]]) -> Checksums:
@@ -50,7 +46,7 @@ def decode(text: str, source: str) -> Checksums:
 
 def _passages(sentences: Sequence[Sentence]) -> Iterator[tuple[bytes, slice]]:
     """Each sentence, with as many of the next, or at the end of the last, as make up MIN_WORDS."""
-    spellings = list(map(spelling, sentences))
+    spellings = list(map(unspaced_text, sentences))
     for start, sentence in enumerate(sentences):
         end, num_words = start + 1, len(sentence)
         while num_words < MIN_WORDS and end < len(sentences):

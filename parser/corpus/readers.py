@@ -62,13 +62,11 @@ def read(
 
 def read_trees(source: Source, bad: BadSentences) -> Iterator[Sentence]:
     """Sentences that must each have their words, heads and labels, as gold data does."""
-    for sentence in read_conll(source.blocks(), source.name, bad):
-        try:
-            if sentence.forms.count(EMPTY) == len(sentence) and set(sentence.upos) - SYMBOL_TAGS:
-                cause = "the words are withheld: each is _, so nothing can be learned from them"
-                raise sentence.error(f"{cause}; the treebank's README says how to restore them")
-            trees.check_tree(sentence, one_root=False)
-        except InputError as error:
-            bad.handle(error)
-        else:
-            yield sentence
+    return bad.passing(read_conll(source.blocks(), source.name, bad), _check_gold)
+
+
+def _check_gold(sentence: Sentence) -> None:
+    if sentence.forms.count(EMPTY) == len(sentence) and set(sentence.upos) - SYMBOL_TAGS:
+        cause = "the words are withheld: each is _, so nothing can be learned from them"
+        raise sentence.error(f"{cause}; the treebank's README says how to restore them")
+    trees.check_tree(sentence, one_root=False)

@@ -189,7 +189,7 @@ class Sentence:
         return max(len(self), len("".join(cells)) // CHARS_PER_WORD)
 
     def drop_comments(self, *keys: str) -> None:
-        self.comments = [c for c in self.comments if c[1:].partition("=")[0].strip() not in keys]
+        self.comments = [c for c in self.comments if comment_key(c) not in keys]
 
     def set_tree(
         self, heads: Sequence[int], deprels: Sequence[str], *, keep_deps_if_same: bool = False
@@ -223,6 +223,10 @@ class Sentence:
             line += sum(token.first <= word for token in self.multiword_tokens)
             line += sum(node.after < word for node in self.empty_nodes)
         return InputError(self.source, line, cause)
+
+
+def comment_key(comment: str) -> str:
+    return comment[1:].partition("=")[0].strip()
 
 
 def _without_confidence(misc: str) -> str:

@@ -85,7 +85,7 @@ class Source:
     def __init__(self, path: PathLike, encoding: str = "utf-8") -> None:
         self.path = None if path == STDIN else Path(path)
         self.name = "<stdin>" if self.path is None else str(path)
-        self.document_id = None if self.path is None else document_ids([path])[0]
+        self.document_id: str | None = None  # `open_sources` gives files theirs
         try:
             "a".encode(encoding)
         except LookupError:
@@ -186,11 +186,15 @@ class Source:
         return self.encoding, data
 
 
-def open_sources(paths: PathLike | Iterable[PathLike], encoding: str) -> list[Source]:
-    paths = as_paths(paths)
-    sources = [Source(path, encoding) for path in paths]
-    for source, name in zip(sources, document_ids(paths)):
-        source.document_id = name if source.path else None
+def open_sources(
+    paths: PathLike | Iterable[PathLike], encoding: str, names: Sequence[str] = ()
+) -> list[Source]:
+    """`names` are the paths as the user typed them, if they have been made absolute since."""
+    sources = [Source(path, encoding) for path in as_paths(paths)]
+    names = names or [source.name for source in sources]
+    for source, name, document_id in zip(sources, names, document_ids(names)):
+        if source.path:
+            source.name, source.document_id = name, document_id
     return sources
 
 

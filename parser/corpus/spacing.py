@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from parser.corpus.normalization import nfc
 from parser.corpus.sentence import NO_SPACE_AFTER, Sentence, starts
 
 ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
@@ -16,6 +17,16 @@ def escape(text: str) -> str:
 def describe_gap(gap: str) -> str:
     """The MISC attribute for what follows a token. A single space needs none."""
     return "" if gap == " " else f"SpacesAfter={escape(gap)}" if gap else NO_SPACE_AFTER
+
+
+def unspaced(text: str) -> str:
+    return "".join(nfc(text).split())
+
+
+def unspaced_text(sentence: Sentence) -> str:
+    """The same however the sentence's text is cut into tokens."""
+    forms = [t.form for t in sentence.tokens()] if sentence.multiword_tokens else sentence.forms
+    return unspaced(" ".join(forms))
 
 
 def paragraphs(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from parser.corpus.columns import from_usual
 from parser.corpus.conll import NUMBERS
-from parser.corpus.sentence import COLUMNS, EMPTY, Sentence, Token
+from parser.corpus.sentence import COLUMNS, EMPTY, Sentence, Token, comment_key
 
 HEAD_TEXT: dict[int | None, str] = {None: EMPTY, **dict(enumerate(NUMBERS))}
 
@@ -73,7 +73,7 @@ def identify(sentences: Iterable[Sentence], first_id: int = 1) -> Iterator[Sente
         if (own := sentence.comment("sent_id")) is None:
             sentence.comments.append(f"# sent_id = {number}")
         elif not own:
-            keys = [comment[1:].partition("=")[0].strip() for comment in sentence.comments]
+            keys = list(map(comment_key, sentence.comments))
             sentence.comments[keys.index("sent_id")] = f"# sent_id = {number}"
         if sentence.comment("text") is None:
             sentence.comments.append(f"# text = {sentence.spell()}")

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from parser.corpus.errors import ArcbeamError, quote
-from parser.corpus.normalization import nfc
 from parser.corpus.sentence import Sentence, Word
+from parser.corpus.spacing import unspaced
 
 ROOT, NO_HEAD = -1, -2
 
@@ -42,7 +42,7 @@ class Corpus:
         for number, sentence in enumerate(sentences):
             rows, first_word, sentence_start = list(sentence), len(corpus.words), end
             for token in sentence.tokens():
-                pieces.append(_characters(token.form))
+                pieces.append(unspaced(token.form))
                 span = Span(end, end + len(pieces[-1]))
                 corpus.token_spans.append(span)
                 end = span.end
@@ -69,10 +69,6 @@ class Corpus:
         return f"{error.source}:{error.line}"
 
 
-def _characters(form: str) -> str:
-    return "".join(nfc(form).split())
-
-
 def align(gold: Corpus, system: Corpus) -> dict[int, int]:
     """Maps each system word that has a counterpart to that gold word. The texts are the same."""
     pairs: dict[int, int] = {}
@@ -96,11 +92,6 @@ def align(gold: Corpus, system: Corpus) -> dict[int, int]:
     return pairs
 
 
-def text_of(sentence: Sentence) -> str:
-    forms = [t.form for t in sentence.tokens()] if sentence.multiword_tokens else sentence.forms
-    return _characters(" ".join(forms))
-
-
 def difference(stretch: Sequence[Sequence[Sentence]], lasts: Sequence[Sentence]) -> ArcbeamError:
     """Where a system's text leaves gold's. A side without sentences ended with that in `lasts`."""
     corpora = list(map(Corpus.of, stretch))
@@ -119,7 +110,7 @@ def difference(stretch: Sequence[Sequence[Sentence]], lasts: Sequence[Sentence])
 
 
 def _key(word: PlacedWord) -> str:
-    return (word.row.form if word.in_multiword else _characters(word.row.form)).lower()
+    return (word.row.form if word.in_multiword else unspaced(word.row.form)).lower()
 
 
 def _multiword_region(

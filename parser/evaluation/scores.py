@@ -12,12 +12,13 @@ import numpy as np
 from parser.corpus import batching, parallel
 from parser.corpus.arguments import checked
 from parser.corpus.conll import read_conll
-from parser.corpus.errors import ArcbeamError, BadSentences, InputError
+from parser.corpus.errors import ArcbeamError, BadSentences
 from parser.corpus.objects import as_sentence
 from parser.corpus.sentence import Sentence
 from parser.corpus.source import PathLike, Source
+from parser.corpus.spacing import unspaced_text
 from parser.corpus.trees import check_tree
-from parser.evaluation.alignment import difference, text_of
+from parser.evaluation.alignment import difference
 from parser.evaluation.breakdown import BREAKDOWNS, Breakdown
 from parser.evaluation.comparison import Comparison, Counts
 from parser.evaluation.significance import counts_by_sentence, paired_bootstrap
@@ -61,8 +62,8 @@ def evaluate(
                 return ArcbeamError(f"{side.name}: holds no sentence to score")
         return difference(stretch, [side.last for side in inputs if side.last])
 
-    tallies = [_Tally(exclude_punct, by) for _ in inputs[1:]]
-    stretches = parallel.stretches(inputs, bad, text_of, explain)
+    tallies = [_Tally(exclude_punct, by, () if other is None else TESTED) for _ in inputs[1:]]
+    stretches = parallel.stretches(inputs, bad, unspaced_text, explain)
     for window in batching.windows(stretches, WINDOW_WORDS, lambda s: sum(map(len, s[0]))):
         wanted, *outputs = (list(itertools.chain(*side)) for side in zip(*window))
         for tally, output in zip(tallies, outputs):
@@ -84,12 +85,12 @@ def evaluate(
 
 
 class _Tally:
-    """One system's counts so far."""
+    """One system's counts so far. Those of the `tested` metrics are also kept by sentence."""
 
-    def __init__(self, exclude_punct: bool, by: Sequence[str]) -> None:
+    def __init__(self, exclude_punct: bool, by: Sequence[str], tested: Sequence[str]) -> None:
         self.exclude_punct, self.tables = exclude_punct, {name: Breakdown(name) for name in by}
         self.counts = defaultdict[str, Counts](Counts)
-        self.by_sentence: dict[str, list[np.ndarray]] = {metric: [] for metric in TESTED}
+        self.by_sentence: dict[str, list[np.ndarray]] = {metric: [] for metric in tested}
 
     def add(self, comparison: Comparison) -> None:
         judgements = comparison.judgements(self.exclude_punct)
@@ -121,15 +122,14 @@ class _Input:
             if _has_heads(sentence):
                 break
         is_parsed = self.is_gold or any(map(_has_heads, opening))
-        for sentence in itertools.chain(opening, sentences):
-            try:
-                if is_parsed or _has_heads(sentence):
-                    check_tree(sentence, one_root=False)
-            except InputError as error:
-                self.bad.handle(error)
-            else:
-                self.last = sentence
-                yield sentence
+
+        def check(sentence: Sentence) -> None:
+            if is_parsed or _has_heads(sentence):
+                check_tree(sentence, one_root=False)
+
+        for sentence in self.bad.passing(itertools.chain(opening, sentences), check):
+            self.last = sentence
+            yield sentence
 
     def _read(self) -> Iterator[Sentence]:
         is_one = isinstance(self.parses, str | os.PathLike)

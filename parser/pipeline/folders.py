@@ -44,5 +44,7 @@ def pinned(name_or_folder: PathLike) -> PathLike:
 
 def files_of(name_or_folder: PathLike | None) -> list[PathLike]:
     """Those that loading the model reads."""
-    names = () if name_or_folder is None else (MODEL_FILE, WEIGHTS_FILE)
-    return [find(name_or_folder or "") / name for name in names]
+    if name_or_folder is None:
+        return []
+    folder = find(name_or_folder)
+    return [folder / MODEL_FILE, folder / WEIGHTS_FILE]

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict
 
 from parser.corpus import arguments, batching, columns, limits, readers, unread
 from parser.corpus.conll import read_conll
-from parser.corpus.errors import ArcbeamError, BadSentences, InputError
+from parser.corpus.errors import ArcbeamError, BadSentences
 from parser.corpus.partial_trees import PartialTree, given_arcs
 from parser.corpus.sentence import COLUMNS, Columns, Sentence
 from parser.corpus.sniffing import CONLL_SUFFIXES, sniff_conll
@@ -118,7 +118,8 @@ class Job:
         for source in sources:
             input_format, blocks = self._open(source)
             if input_format == "text" or self.options.skip_invalid:
-                yield from filter(self._fits, self.read_as(source, input_format, blocks, renumber))
+                sentences = self.read_as(source, input_format, blocks, renumber)
+                yield from self.bad.passing(sentences, self._check)
             elif input_format == "conllu":
                 yield from unread.of_conll(blocks, source.name, renumber)
             else:
@@ -180,7 +181,7 @@ class Job:
         size = min(window_words, self.decoding.max_window_words)
         if size > 1:
             size *= mesh.window_scale()
-        admitted = identify(filter(self._fits, sentences), first_id)
+        admitted = identify(self.bad.passing(sentences, self._check), first_id)
         windows = self._overlapped(batching.windows(admitted, size, Sentence.bulk), size)
         while True:
             # The setting is the thread's, so it must not outlast our turn.
@@ -215,16 +216,11 @@ class Job:
         given = list(map(self._given, window)) if options.keep_arcs else None
         return list(self.decoding.parse(window, analysis, given))
 
-    def _fits(self, sentence: Sentence) -> bool:
-        try:
-            if len(sentence) > self.max_words:
-                raise sentence.error(limits.sentence_too_long(self.max_words))
-            if self.options.keep_arcs:
-                self._given(sentence)
-        except InputError as error:
-            self.bad.handle(error)
-            return False
-        return True
+    def _check(self, sentence: Sentence) -> None:
+        if len(sentence) > self.max_words:
+            raise sentence.error(limits.sentence_too_long(self.max_words))
+        if self.options.keep_arcs:
+            self._given(sentence)
 
     def _given(self, sentence: Sentence) -> PartialTree:
         parser = self.components.parser

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from parser.corpus import batching
 from parser.corpus.columns import widened
-from parser.corpus.document_ids import document_ids
 from parser.corpus.errors import ArcbeamError
 from parser.corpus.sentence import COLUMNS, Columns, Sentence
 from parser.corpus.source import PathLike, Source, open_sources
@@ -56,9 +55,7 @@ class ParseTask:
         return dataclasses.replace(self, paths=paths, model=folders.pinned(self.model), names=names)
 
     def shards(self) -> Iterator[Shard]:
-        job, sources = self.job(), open_sources(self.paths, self.encoding)
-        for source, name, document_id in zip(sources, self.names, document_ids(self.names)):
-            source.name, source.document_id = name, document_id
+        job, sources = self.job(), open_sources(self.paths, self.encoding, self.names)
         return cut(job, sources, self.shard_words, self.per_round)
 
     def worker(self) -> Callable[[Shard], bytes]:

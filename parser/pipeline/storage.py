@@ -50,7 +50,7 @@ def decode(files: Files, folder: Path = Path()) -> tuple[Components, dict[str, A
         arrays = safetensors.numpy.load(files.weights)
         weight_shapes.check_bounds(document, arrays)
         components = Components.from_description(document)
-        # Tracing the networks would add a third to the time of a start.
+        # Tracing the networks would add most of a second to every start.
         if not documents.is_unedited(files.description):
             weight_shapes.check_exactly(components, arrays)
         floats = {name: array.astype(np.float32) for name, array in arrays.items()}
@@ -93,9 +93,10 @@ def _are_our_weights(path: Path) -> bool:
     if f'"format":"{documents.FORMAT}"'.encode() in documents.read_bytes(path, 100):
         return True
     # Format version 1 has no mark.
-    description = path.with_name(MODEL_FILE)
+    if not (description := path.with_name(MODEL_FILE)).exists():
+        return False
     checksum = hashlib.sha256(documents.read_bytes(path)).hexdigest()
-    return description.exists() and checksum.encode() in documents.read_bytes(description)
+    return checksum.encode() in documents.read_bytes(description)
 
 
 def weights_checksum(name_or_folder: PathLike) -> str:

@@ -48,22 +48,6 @@ def is_file(parser: PathLike) -> bool:
     return not is_bundled and Path(parser).exists() and not Path(parser).is_dir()
 
 
-def agree(parses: Sequence[Sentence], min_confidence: float, several_roots: bool) -> bool:
-    """The same heads and labels, making a tree. Another tool's failed parse is no tree.
-
-    Such a tool may leave words on 0, but a model gives several roots only as its treebank did.
-    """
-    first, last = parses[0], parses[-1]
-    return (
-        len(first) <= MAX_WORDS
-        and (first.heads, first.deprels) == (last.heads, last.deprels)
-        and None not in first.heads
-        and EMPTY not in first.deprels
-        and trees.is_tree(one_tree(first).heads if several_roots else trees.tree_heads(first))
-        and (not min_confidence or _mean_confidence(first) >= min_confidence)
-    )
-
-
 def _mean_confidence(sentence: Sentence) -> float:
     """The least of them would keep only short sentences."""
     confidences = []
@@ -130,7 +114,21 @@ class AgreementTask:
         return parser_number == 0 and self.min_confidence > 0
 
     def agree(self, parses: Sequence[Sentence]) -> bool:
-        return agree(parses, self.min_confidence, self._has_a_model)
+        """The same heads and labels, making a tree. Another tool's failed parse is no tree.
+
+        Such a tool may leave words on 0, but a model gives several roots only as its treebank did.
+        """
+        first, last, least = parses[0], parses[-1], self.min_confidence
+        return (
+            len(first) <= MAX_WORDS
+            and (first.heads, first.deprels) == (last.heads, last.deprels)
+            and None not in first.heads
+            and EMPTY not in first.deprels
+            and trees.is_tree(
+                one_tree(first).heads if self._has_a_model else trees.tree_heads(first)
+            )
+            and (not least or _mean_confidence(first) >= least)
+        )
 
     @functools.cached_property
     def _has_a_model(self) -> bool:

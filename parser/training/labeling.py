@@ -48,11 +48,12 @@ class LabelerTraining:
         self.learner = GradientLearner(loss, averaged(optax.adam(rate, b2=0.99)), vectors)
 
     def stage(
-        self, name: str, data: Mixture[Sequences], score: Callable[[], float], metric: str
+        self, name: str, data: Mixture[Sequences], score: Callable[[], float] | None, metric: str
     ) -> Stage:
         """`score` reads the labeler's current weights."""
 
         def score_weights(weights: Any) -> float:
+            assert score is not None
             self.labeler.weights = weights
             return score()
 
@@ -62,7 +63,7 @@ class LabelerTraining:
             initial_weights=self.labeler.initial_weights,
             batches=data.batches(self._pass, self.passes),
             updates=self.updates,
-            score=score_weights,
+            score=score_weights if score else None,
             metric=metric,
             max_epochs=self.config.max_epochs,
             patience=self.config.max_epochs,

@@ -16,6 +16,7 @@ from parser.corpus.errors import ArcbeamError, BadSentences, plural
 from parser.corpus.readers import read_trees
 from parser.corpus.sentence import TEACHER_DATA, Sentence
 from parser.corpus.source import Source
+from parser.corpus.spacing import unspaced_text
 from parser.corpus.trees import ROOT
 from parser.corpus.vocabulary import frequent, normalize_word
 from parser.models.config import Config
@@ -54,7 +55,7 @@ class Silver:
         self.gold_words = sum(len(tree.heads) for tree in gold)
         self.forms: Counter[str] = Counter()
         self._arcs = {arc for tree in gold for arc in _arcs(tree)}
-        self._dev = set(map(passages.spelling, dev))
+        self._dev = set(map(unspaced_text, dev))
         self._sentences: list[bytes] = []
         self._num_words = 0
 
@@ -71,7 +72,7 @@ class Silver:
         for sentence in read_trees(source, bad):
             if len(sentence) > max_words:
                 bad.handle(sentence.error(limits.sentence_too_long(max_words)))
-            elif passages.spelling(sentence) in self._dev:
+            elif unspaced_text(sentence) in self._dev:
                 of_dev += 1
             elif unknown := set(_arcs(self.tree(sentence))) - self._arcs:
                 foreign[min(label for _, label in unknown)] += 1

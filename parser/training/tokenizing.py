@@ -1,6 +1,6 @@
 """Trains the tokenizer on the text that a treebank's tokens and spacing spell out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -122,21 +122,24 @@ def train_tokenizer(
     sequences = Sequences(
         features, np.searchsorted(BOUNDARIES, boundaries).astype(np.int32), lengths
     )
+    dev = with_text(data.dev)
+    training = LabelerTraining(tokenizer, config, len(features), VectorTable())
+    score = _boundary_f1(tokenizer, gold_text(dev)) if dev else None
+    stage = training.stage(STAGE, Mixture(sequences), score, "boundary F1")
+    tokenizer.weights = trainer.run(stage, tokenizer.weights)
 
-    dev_gold = gold_text(with_text(data.dev) or sentences)
-    dev_text = tokenizer.read(dev_gold.text)
-    wanted = dev_gold.at_atoms(dev_text)
+
+def _boundary_f1(tokenizer: Tokenizer, gold: GoldText) -> Callable[[], float]:
+    text = tokenizer.read(gold.text)
+    wanted = gold.at_atoms(text)
 
     def score() -> float:
-        found = tokenizer.boundaries(dev_text)
+        found = tokenizer.boundaries(text)
         return 200 * float(
             ((found == wanted) & (found > 0)).sum() / np.count_nonzero([found, wanted])
         )
 
-    training = LabelerTraining(tokenizer, config, len(features), VectorTable())
-    stage = training.stage(STAGE, Mixture(sequences), score, "boundary F1")
-    stage = stage if with_text(data.dev) else stage._replace(score=None)
-    tokenizer.weights = trainer.run(stage, tokenizer.weights)
+    return score
 
 
 def _number_pairs(tokenizer: Tokenizer, text: Text) -> tuple[list[str], np.ndarray]:
