@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-from absl import app, flags
+from absl import app, flags, logging
 
 import parser
 from experiments import common
@@ -21,6 +21,7 @@ PRESET = flags.DEFINE_string("preset", "fast", "The preset to train.")
 
 
 def main(_: list[str]) -> None:
+    logging.get_absl_logger().setLevel("WARNING")  # orbax reports every step of a save
     train, dev = (common.split_file(TREEBANK.value, split) for split in ("train", "dev"))
     result = common.provenance()
     with tempfile.TemporaryDirectory() as scratch:
