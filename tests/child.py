@@ -4,6 +4,7 @@ EVENT is ACTION:STAGE:MOMENT. The process acts on itself, so the moment is the s
 """
 
 import functools
+import gc
 import os
 import resource
 import shutil
@@ -13,6 +14,7 @@ import sys
 import jax
 
 from parser.cli.main import main
+from parser.devices.collector import ALLOCATIONS_PER_COLLECTION
 from parser.pipeline import storage
 from parser.training import checkpoints, loop
 
@@ -77,6 +79,7 @@ def keep_to_loopback():
 
 
 if __name__ == "__main__":
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     keep_to_loopback()
     if sys.argv[1]:
         name, *when = sys.argv[1].split(":")

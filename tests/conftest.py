@@ -1,3 +1,4 @@
+import gc
 import importlib.metadata
 import os
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 import parser
 from parser.cli.main import main
+from parser.devices.collector import ALLOCATIONS_PER_COLLECTION
 from parser.pipeline.model import load
 from tests.helpers import RUNS, SAMPLE
 
@@ -25,6 +27,7 @@ if importlib.metadata.version("jaxlib").startswith("0.10."):
     QUICK_COMPILATION += ["--xla_cpu_parallel_codegen_split_count=1"]
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ.setdefault("XLA_FLAGS", " ".join(QUICK_COMPILATION))
+gc.set_threshold(ALLOCATIONS_PER_COLLECTION)  # tracing makes many small objects
 
 
 @pytest.fixture(scope="session")
