@@ -12,7 +12,7 @@ from absl import app, flags
 import parser
 from experiments import common
 from experiments.scoring import score
-from parser.training.checkpoints import Checkpoints
+from parser.training.loop.checkpoints import Checkpoints
 
 TREEBANKS = flags.DEFINE_list("treebank", None, "One or more folders, like en_ewt.", required=True)
 ALSO_TEST = flags.DEFINE_list("also_test", [], "Treebanks to score on without training on them.")
@@ -59,14 +59,19 @@ def main(_: list[str]) -> None:
     usage = common.arcbeam(
         "train",
         *(f"--{split}={','.join(paths)}" for split, paths in files.items()),
-        *(f"--model={folder}", f"--preset={PRESET.value}", f"--seed={SEED.value}"),
+        f"--model={folder}",
+        f"--preset={PRESET.value}",
+        f"--seed={SEED.value}",
         *(f"--set={setting}" for setting in SETTINGS.value),
         *(f"--{flag.name}={flag.value}" for flag in PASSED_ON if flag.value),
     )
     model = parser.load(folder)
     document = json.loads((folder / "model.json").read_bytes())
     result = {
-        **{"treebank": treebank, "preset": PRESET.value, "seed": SEED.value, **provenance},
+        "treebank": treebank,
+        "preset": PRESET.value,
+        "seed": SEED.value,
+        **provenance,
         "train_seconds": round(earlier_seconds + usage.seconds),
         "train_peak_megabytes": usage.peak_megabytes,
         "default_decoder": document["parser"].get("beam_decoder"),

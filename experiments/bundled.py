@@ -9,10 +9,11 @@ import shutil
 
 from absl import app, flags
 
-from experiments import common, runner
-from experiments.grid import VECTORS
-from experiments.steps import Parse, Run, Silver, Text
-from parser.pipeline import folders
+from experiments import common
+from experiments.reproduce import runner
+from experiments.reproduce.grid import VECTORS
+from experiments.reproduce.steps import Parse, Run, Silver, Text
+from parser.pipeline import model_names
 
 COMPARE = flags.DEFINE_bool("compare", False, "Only compare the ways to choose silver data.")
 
@@ -68,8 +69,10 @@ def main(_: list[str]) -> None:
         return runner.build(goals, workspace, runner.WORKERS.value)
     runner.build(STUDENTS, workspace, runner.WORKERS.value)
     for student in STUDENTS:
-        for name in (folders.WEIGHTS_FILE, folders.MODEL_FILE):
-            shutil.copyfile(student.folder(workspace) / name, folders.BUNDLED / student.name / name)
+        for name in (model_names.WEIGHTS_FILE, model_names.MODEL_FILE):
+            shutil.copyfile(
+                student.folder(workspace) / name, model_names.BUNDLED / student.name / name
+            )
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from absl import app, flags
 
 import parser
 from experiments import common
-from parser.pipeline import folders
+from parser.pipeline import model_names
 
 TREEBANK = flags.DEFINE_string("treebank", None, "A folder such as en_ewt.", required=True)
 WORDS = flags.DEFINE_integer("words", 1_000_000, "For `evaluate` and `show`.")
@@ -56,7 +56,7 @@ def cases(scratch: Path) -> Iterator[Case]:
     )
     yield "parse, 2 GB of line feeds in a gzip", [*tokenize, blank], True
 
-    model = shutil.copytree(folders.find(folders.DEFAULT_MODEL), scratch / "model")
+    model = shutil.copytree(model_names.find(model_names.DEFAULT_MODEL), scratch / "model")
     document = json.loads((model / "model.json").read_bytes())
     document["config"]["encoder.hidden_size"] = 10**8
     (model / "model.json").write_text(json.dumps(document))

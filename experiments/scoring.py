@@ -6,7 +6,7 @@ from typing import Any
 
 import parser
 from experiments import common
-from parser.corpus.spacing import running_text
+from experiments.raw_text import running_text
 from parser.corpus.trees import non_projective_words, tree_heads
 
 

@@ -13,7 +13,7 @@ from absl import app, flags, logging
 import parser
 from experiments import common
 from experiments.scoring import score
-from parser.pipeline.folders import CHECKPOINTS
+from parser.pipeline.model_names import CHECKPOINTS
 from parser.training.privacy import Privacy
 
 TREEBANK = flags.DEFINE_string("treebank", None, "A folder such as en_ewt.", required=True)

@@ -1,22 +1,23 @@
 """arcbeam: a fast, trainable dependency parser in JAX.
 
-The names in `__all__` are the public interface. Each is imported on first use, so that reading and
-scoring never load JAX.
+The public interface is the names in `__all__`, and the packages `transitions` and `search`. Each is
+imported on first use, so that reading and scoring never load JAX.
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from parser.corpus.errors import ArcbeamError
-    from parser.corpus.readers import read
+    from parser.base.errors import ArcbeamError
+    from parser.combination import combine
     from parser.corpus.sentence import Sentence, Word
     from parser.evaluation.scores import evaluate
-    from parser.pipeline.combination import combine
-    from parser.pipeline.model import Model, load
-    from parser.training.embedding import embed
-    from parser.training.recipe import train
-    from parser.training.tritraining import tritrain
+    from parser.formats.treebank_files import read
+    from parser.loading import load
+    from parser.pipeline.model import Model
+    from parser.training.train import train
+    from parser.training.unlabeled.tritrain import tritrain
+    from parser.training.unlabeled.word2vec import embed
 
 __version__ = "0.1.0"
 __all__ = [
@@ -34,25 +35,28 @@ __all__ = [
 ]
 
 _MODULES = {
-    "ArcbeamError": "corpus.errors",
+    "ArcbeamError": "base.errors",
     "Model": "pipeline.model",
     "Sentence": "corpus.sentence",
     "Word": "corpus.sentence",
-    "combine": "pipeline.combination",
-    "embed": "training.embedding",
+    "combine": "combination",
+    "embed": "training.unlabeled.word2vec",
     "evaluate": "evaluation.scores",
-    "load": "pipeline.model",
-    "read": "corpus.readers",
-    "train": "training.recipe",
-    "tritrain": "training.tritraining",
+    "load": "loading",
+    "read": "formats.treebank_files",
+    "train": "training.train",
+    "tritrain": "training.unlabeled.tritrain",
 }
+_PACKAGES = ("search", "transitions")
 
 
 def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return importlib.import_module(f"{__name__}.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*__all__, *_PACKAGES, "__version__"]

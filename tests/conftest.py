@@ -9,10 +9,10 @@ import hypothesis
 import pytest
 
 import parser
+from parser.base.gc_tuning import ALLOCATIONS_PER_COLLECTION
 from parser.cli.main import main
-from parser.devices.collector import ALLOCATIONS_PER_COLLECTION
-from parser.pipeline.model import load
-from tests.helpers import RUNS, SAMPLE
+from parser.loading import load
+from tests.support.helpers import RUNS, SAMPLE
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

@@ -6,9 +6,9 @@ import pytest
 
 import parser
 from parser.cli.main import COMMANDS
-from parser.models.config import Config
-from parser.training.presets import configure
-from tests.helpers import REPOSITORY
+from parser.config.presets import configure
+from parser.config.settings import Config
+from tests.support.helpers import REPOSITORY
 
 PAGES = [
     REPOSITORY / "README.md",
@@ -16,6 +16,10 @@ PAGES = [
     *sorted((REPOSITORY / "docs").glob("*.md")),
 ]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+
+
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--(\w+)", text))
 
 
 def test_python_examples_run(en, monkeypatch):
@@ -41,7 +45,12 @@ def test_every_setting_is_listed_with_its_default():
 def test_every_flag_is_in_the_manual(arcbeam, command):
     flags = re.findall(r"(?m)^  --(?:\[no\])?(\w+)[:=]", arcbeam(command, "--help").out)
     assert "quiet" in flags
-    assert [flag for flag in flags if f"--{flag}" not in MANUAL] == []
+    assert set(flags) - flags_in(MANUAL) == set()
+
+
+def test_only_the_whole_name_of_a_flag_counts():
+    text = "`--output_dir=x`, --beam_size and a---b"
+    assert flags_in(text) == {"output_dir", "beam_size"}
 
 
 def test_links_lead_to_files():

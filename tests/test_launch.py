@@ -11,8 +11,8 @@ from absl import flags
 
 import parser
 from parser.cli import parse, train
-from parser.training.presets import configure
-from tests.helpers import REPOSITORY, SAMPLE, TINY, write
+from parser.config.presets import configure
+from tests.support.helpers import REPOSITORY, SAMPLE, TINY, write
 
 
 @pytest.mark.parametrize(

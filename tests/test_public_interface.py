@@ -11,10 +11,10 @@ from absl import flags
 
 import parser
 from parser.cli.main import COMMANDS
-from parser.models.config import Config
-from parser.pipeline.job import Options, ParseOptions
-from parser.training.presets import PRESETS
-from tests.helpers import REPOSITORY
+from parser.config.presets import PRESETS
+from parser.config.settings import Config
+from parser.pipeline.options import with_defaults
+from tests.support.helpers import REPOSITORY
 
 RECORD = REPOSITORY / "tests" / "data" / "public_interface.txt"
 # Those that docs/python.md names.
@@ -42,7 +42,10 @@ def interface():
     for owner, members in MEMBERS.items():
         for name in members.split():
             yield from parameters(f"{owner}.{name}", getattr(getattr(parser, owner), name))
-    yield from (f"Model.parse({f.name}={f.default!r})" for f in dataclasses.fields(Options))
+    yield from (f"Model.parse({name}={default!r})" for name, default in with_defaults({}).items())
+    for package in ("transitions", "search"):
+        for name in getattr(parser, package).__all__:
+            yield from parameters(f"{package}.{name}", getattr(getattr(parser, package), name))
     columns = [field.name for field in dataclasses.fields(parser.Sentence)]
     yield from (f"Sentence.{name}" for name in columns[: columns.index("comments") + 1])
     yield f"Word: {' '.join(parser.Word._fields)}"
@@ -64,7 +67,8 @@ def test_the_interface_is_the_recorded_one():
 
 
 def test_the_library_takes_what_the_command_takes():
-    assert set(ParseOptions.__annotations__) == {f.name for f in dataclasses.fields(Options)}
+    flags = {line.partition(":")[0] for line in interface()}
+    assert {f"arcbeam parse --{name}" for name in with_defaults({})} < flags
     assert {f"arcbeam train --preset={name}" for name in PRESETS} < set(interface())
 
 

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 
 import parser
+from experiments.raw_text import running_text
 from parser.corpus.pseudo_projective import lift, lower
-from parser.corpus.spacing import running_text
-from parser.transitions.arc_eager import ArcEager
-from parser.transitions.arc_standard import ArcStandard
-from tests import twins
-from tests.helpers import assert_valid, conllu_of, official_scores
+from parser.transitions import SYSTEMS
+from tests.support import twins
+from tests.support.helpers import assert_valid, conllu_of, official_scores
 
 
 @pytest.fixture
@@ -25,13 +24,13 @@ def test_a_treebank_is_written_back_unchanged(treebank, name):
     assert conllu_of(parser.read(path)).encode() == gzip.decompress(path.read_bytes())
 
 
-def test_lifting_and_both_oracles_recover_most_crossing_arcs_of_hungarian(treebank):
+def test_lifting_and_every_oracle_recover_most_crossing_arcs_of_hungarian(treebank):
     words = lost = lifts = 0
     for sentence in parser.read(treebank("hu_szeged", "train")):
         tree = lift(sentence.heads, sentence.deprels)
-        for system, twin in ((ArcStandard(), twins.Standard), (ArcEager(), twins.Eager)):
-            state = twin.start(len(sentence))
-            for action in system.oracle(*tree):
+        for name, system in SYSTEMS.items():
+            state = twins.TWINS[name].start(len(sentence))
+            for action in system().oracle(*tree):
                 state = state.apply(action)
             assert state.tree() == tree
         words += len(sentence)

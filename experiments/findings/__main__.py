@@ -10,8 +10,8 @@ from absl import app, flags
 from experiments import common
 from experiments.findings import page
 from experiments.findings.measured import Measured
-from experiments.grid import Grid
-from experiments.scales import SCALES, subfolder
+from experiments.reproduce.grid import Grid
+from experiments.reproduce.scales import SCALES, subfolder
 
 SCALE = flags.DEFINE_enum("scale", "reduced", list(SCALES), "That of `experiments.reproduce`.")
 RESULTS = flags.DEFINE_string("results", None, "Default: experiments/results[/SCALE].")

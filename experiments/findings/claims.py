@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from experiments.findings import tables
 from experiments.findings.measured import DEFAULT, DOMAINS, GREEDY, PERCEPTRON, SOFTMAX, Measured
-from experiments.grid import BEAM, GOLD, OPTIMISER, TAG_SIZE, TRI, WORD_SIZE
+from experiments.reproduce.grid import BEAM, GOLD, OPTIMISER, TAG_SIZE, TRI, WORD_SIZE
 
 
 class Claim(NamedTuple):

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from experiments.findings import tables
 from experiments.findings.measured import GREEDY, Measured
-from experiments.grid import GOLD, TAG_SIZE, TRI, UP, WORD_SIZE
+from experiments.reproduce.grid import GOLD, TAG_SIZE, TRI, UP, WORD_SIZE
 
 
 def restarts(measured: Measured, figure: Figure) -> None:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from experiments.grid import Grid
-from experiments.steps import Run, Step
+from experiments.reproduce.grid import Grid
+from experiments.reproduce.steps import Run, Step
 
 DEFAULT, GREEDY, SOFTMAX, PERCEPTRON = "gold words", "greedy", "softmax beam", "perceptron beam"
 # The paper's domains, and the test sets that stand in for them.

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from experiments.findings.measured import DEFAULT, DOMAINS, GREEDY, PERCEPTRON, SOFTMAX, Measured
-from experiments.grid import GOLD, PHI, TRI, UP
-from experiments.steps import Run
+from experiments.reproduce.grid import GOLD, PHI, TRI, UP
+from experiments.reproduce.steps import Run
 
 Rows = list[list[object]]
 METRICS = ("UAS", "LAS")

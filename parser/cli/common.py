@@ -1,6 +1,7 @@
 """Flags and output that several subcommands share."""
 
 import sys
+import typing
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -9,16 +10,21 @@ from typing import IO, Any
 from absl import flags
 
 import parser
-from parser.corpus.batching import SHARD_WORDS
-from parser.corpus.errors import without_controls
-from parser.corpus.files import open_output
+from parser.base.errors import without_controls
+from parser.base.gc_tuning import load_for_good
+from parser.base.paths import PathLike
 from parser.corpus.sentence import Sentence
-from parser.corpus.source import PathLike
-from parser.corpus.writers import FORMATTERS
-from parser.devices.collector import load_for_good
-from parser.pipeline.folders import DEFAULT_MODEL
+from parser.formats.output import open_output
+from parser.formats.writers import WRITERS
+from parser.jobs.task import SHARD_WORDS
+from parser.pipeline.model_names import DEFAULT_MODEL
+from parser.pipeline.options import OPTIONS
 
-INPUT_FORMATS = ["auto", "conllu", "tokens", "text"]
+DEFINERS: dict[type, Any] = {
+    bool: flags.DEFINE_bool,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+}
 
 
 class UsageError(Exception):
@@ -32,13 +38,18 @@ def define_model_flag(values: flags.FlagValues) -> None:
 
 def define_input_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("encoding", "utf-8", "Encoding of input without a byte-order mark.", values)
-    flags.DEFINE_bool("skip_invalid", False, "Skip and count bad sentences; do not stop.", values)
+    define_options(values, "skip_invalid")
 
 
-def define_text_flags(values: flags.FlagValues) -> None:
-    formats = "`tokens` is one sentence a line, split at spaces; `auto` tells conllu from text."
-    flags.DEFINE_enum("input_format", "auto", INPUT_FORMATS, formats, values)
-    flags.DEFINE_bool("sentence_per_line", False, "Each line of raw text is one sentence.", values)
+def define_options(values: flags.FlagValues, *names: str) -> None:
+    """Defines the flags of these parse options, unless they are defined already."""
+    for name in (name for name in names if name not in values):
+        hint, (default, meaning, choices) = OPTIONS[name]
+        if choices:
+            flags.DEFINE_enum(name, default, choices, meaning, values)
+        else:
+            plain_type, *_ = typing.get_args(hint) or [hint]
+            DEFINERS[plain_type](name, default, meaning, flag_values=values)
 
 
 def define_shard_flags(values: flags.FlagValues) -> None:
@@ -53,7 +64,7 @@ def define_shard_flags(values: flags.FlagValues) -> None:
 def define_output_flags(values: flags.FlagValues) -> None:
     where = "Write to this file, once it is complete, and not to standard output."
     flags.DEFINE_string("output", None, where, values)
-    flags.DEFINE_enum("output_format", "conllu", list(FORMATTERS), "CoNLL-U or JSON Lines.", values)
+    flags.DEFINE_enum("output_format", "conllu", list(WRITERS), "CoNLL-U or JSON Lines.", values)
 
 
 def require(values: flags.FlagValues, *names: str) -> None:
@@ -90,7 +101,7 @@ def write_sentences(
     sentences: Iterable[Sentence], file: IO[bytes], values: flags.FlagValues, *, typed: bool = False
 ) -> None:
     """With `typed` input each sentence is flushed. Otherwise a terminal shows a word counter."""
-    formatter, write = FORMATTERS[values.output_format], writer(file)
+    formatter, write = WRITERS[values.output_format], writer(file)
     with progress(" words", file, hidden=values.quiet or typed) as counter:
         for sentence in sentences:
             write(formatter(sentence).encode())

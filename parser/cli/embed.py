@@ -9,6 +9,7 @@ from absl import flags
 
 import parser
 from parser.cli import common
+from parser.formats.readers import INPUT_FORMATS
 
 NUMBERS = {
     "size": "Numbers in a vector.",
@@ -24,7 +25,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("output", None, "The file for the vectors.", values)
     flags.DEFINE_string("model", None, "A model to tokenise raw text with.", values)
     formats = "As for `parse`; without --model, `auto` tells conllu from tokens."
-    flags.DEFINE_enum("input_format", "auto", common.INPUT_FORMATS, formats, values)
+    flags.DEFINE_enum("input_format", "auto", INPUT_FORMATS, formats, values)
     parameters = inspect.signature(parser.embed).parameters
     for name, meaning in NUMBERS.items():
         flags.DEFINE_integer(name, parameters[name].default, meaning, flag_values=values)

@@ -12,8 +12,8 @@ from typing import Any
 from absl import flags
 
 import parser
+from parser.base.errors import without_controls
 from parser.cli import common
-from parser.corpus.errors import without_controls
 
 
 def define_flags(values: flags.FlagValues) -> None:

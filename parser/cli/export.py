@@ -9,6 +9,7 @@ import logging
 from absl import flags
 
 from parser.cli import common
+from parser.pipeline import model_folder
 
 logger = logging.getLogger(__name__)
 
@@ -27,12 +28,13 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     common.require(values, "model", "output")
     model, output = map(common.expand_home, (values.model, values.output))
     if values.output_format == "stablehlo":
-        from parser.pipeline import stablehlo
+        from parser.jax_engine import stablehlo
 
-        stablehlo.export(model, output, values.rows, values.row_words, overwrite=values.overwrite)
+        saved = model_folder.read(model)
+        stablehlo.export(saved, output, values.rows, values.row_words, overwrite=values.overwrite)
         logger.info("saved %s", values.output)
         return
-    from parser.training.run_folder import export
+    from parser.training.snapshot import export
 
     info = export(model, output, overwrite=values.overwrite)
     epochs = (f"{name} epoch {stage['best_epoch']}" for name, stage in info["stages"].items())

@@ -4,14 +4,18 @@ Describes a model, and the devices that JAX would run it on.
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from absl import flags
 
 import parser
+from parser.base.errors import without_controls
 from parser.cli import common
-from parser.corpus.errors import without_controls
+from parser.loading import load
+from parser.pipeline import model_folder, model_names, records
+from parser.pipeline.decoding import choose_search
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -23,9 +27,8 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     if operands:
         raise common.UsageError(f"unexpected argument; write --model={operands[0]}")
     from parser.devices import backend
-    from parser.pipeline.summary import summarize
 
-    model = summarize(common.expand_home(values.model))
+    model = _summary(common.expand_home(values.model))
     report = {"arcbeam": parser.__version__, "model": model, "devices": backend.describe()}
     if values.json:
         print(json.dumps(report))
@@ -37,6 +40,27 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
             f"best epoch {stage['best_epoch']} of {epochs}, {stage['seconds']} s"
         )
     print(without_controls("\n".join(_lines(report, ""))))
+
+
+def _summary(name_or_folder: str) -> dict[str, Any]:
+    folder = model_names.find(name_or_folder)
+    model = load(folder)
+    engine, components = model.engine, model.engine.components
+    optional = {"tokens": components.tokenizer, "lemmas": components.lemmatizer}
+    sizes = Counter[str]()
+    for name, array in model_folder.named_arrays(components, engine.weights).items():
+        sizes[name.partition("/")[0]] += array.size
+    return {
+        "folder": str(folder),
+        "format_version": records.read(folder / model_names.MODEL_FILE)["format_version"],
+        "predicts": [*filter(optional.get, optional), *components.tagset.columns, "trees"],
+        **choose_search(engine)._asdict(),
+        "confidences": components.calibration is not None,
+        "labels": len(components.parser.labels.entries),
+        "weights": dict(sizes),
+        **model.info,
+        "settings": components.config.settings(),
+    }
 
 
 def _lines(fields: dict[str, Any], indent: str) -> Iterator[str]:

@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from absl import flags
 
 import parser
+from parser.base.errors import ArcbeamError, without_controls
 from parser.cli.common import UsageError
-from parser.corpus.errors import ArcbeamError, without_controls
 
 COMMANDS = {
     "parse": "tokenise, tag, lemmatise and parse text",

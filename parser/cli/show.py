@@ -13,19 +13,21 @@ from pathlib import Path
 from absl import flags
 
 import parser
+from parser.base.errors import BadSentences
+from parser.base.paths import STDIN, plain_suffix
 from parser.cli import common
-from parser.corpus import drawing, drawing_svg, drawing_text, parallel, trees
-from parser.corpus.batching import WINDOW_WORDS
-from parser.corpus.conll import read_conll
-from parser.corpus.errors import BadSentences
-from parser.corpus.files import open_output
+from parser.corpus import side_by_side, trees
 from parser.corpus.sentence import Sentence
-from parser.corpus.sniffing import sniff_conll
-from parser.corpus.source import STDIN, Block, Source, open_sources, plain_suffix
-from parser.pipeline import folders
+from parser.drawing import layout, svg, terminal
+from parser.features.batching import WINDOW_WORDS
+from parser.formats.output import open_output
+from parser.formats.readers import READERS, Reading, open_input, read_input
+from parser.formats.source import Source, open_sources
+from parser.formats.treebank_files import read_sentences
+from parser.pipeline import model_names
 
 BY_SUFFIX = {".svg": "svg", ".html": "html", ".htm": "html"}
-DOCUMENTS = {"svg": drawing_svg.image_pieces, "html": drawing_svg.page_pieces}
+DOCUMENTS = {"svg": svg.image_pieces, "html": svg.page_pieces}
 WORDS_PER_SENTENCE = 50
 
 
@@ -48,20 +50,20 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     )
     paths, bad = operands or [STDIN], BadSentences(values.skip_invalid)
     sentences = _sentences(open_sources(paths, values.encoding), model, bad, values.max_sentences)
-    pairs: Iterator[drawing_svg.Pair] = zip(sentences, itertools.repeat(None))
+    pairs: Iterator[svg.Pair] = zip(sentences, itertools.repeat(None))
     if gold:
         source = Source(gold, values.encoding)
-        wanted = _drawable(source, source.blocks(), bad)
-        groups = parallel.aligned([gold, "the input"], [wanted, sentences], bad)
+        wanted = _drawable(read_sentences(source, bad), bad)
+        groups = side_by_side.aligned([gold, "the input"], [wanted, sentences], bad)
         pairs = ((sentence, tree) for tree, sentence in groups)
     if values.errors_only:
-        pairs = (pair for pair in pairs if drawing.wrong_words(*pair))
+        pairs = (pair for pair in pairs if layout.wrong_words(*pair))
     pairs = itertools.islice(pairs, values.max_sentences)
     kind = values.output_format or BY_SUFFIX.get(plain_suffix(Path(output or "")), "text")
-    with open_output(output, [*paths, *filter(None, [gold]), *folders.files_of(model)]) as file:
+    with open_output(output, [*paths, *filter(None, [gold]), *model_names.files_of(model)]) as file:
         if kind == "text":
             colour = file.isatty() and not os.environ.get("NO_COLOR")
-            pieces: Iterator[str] = (f"{drawing_text.draw(*p, colour=colour)}\n" for p in pairs)
+            pieces: Iterator[str] = (f"{terminal.draw(*p, colour=colour)}\n" for p in pairs)
         else:
             pieces = DOCUMENTS[kind](pairs)
         file.writelines(map(str.encode, pieces))
@@ -73,18 +75,16 @@ def _sentences(
 ) -> Iterator[Sentence]:
     window_words = WINDOW_WORDS if limit is None else min(WINDOW_WORDS, WORDS_PER_SENTENCE * limit)
     if model:
-        job = parser.load(model).job(bad)
-        yield from job.run(job.read(sources), window_words)
+        run = parser.load(model).start_run(bad)
+        yield from run.parse(run.read(sources), window_words)
         return
-    default = functools.cache(lambda: parser.load(folders.DEFAULT_MODEL).job(bad))
-    for source in sources:
-        is_conll, blocks = sniff_conll(source, source.blocks())
-        if is_conll:
-            yield from _drawable(source, blocks, bad)
+    default = functools.cache(lambda: parser.load(model_names.DEFAULT_MODEL).start_run(bad))
+    for opened in map(open_input, sources):
+        if READERS[opened.format].is_raw_text:
+            yield from default().parse(read_input(opened, default().reading()), window_words)
         else:
-            yield from default().run(default().read_as(source, "text", blocks), window_words)
+            yield from _drawable(read_input(opened, Reading(bad)), bad)
 
 
-def _drawable(source: Source, blocks: Iterator[Block], bad: BadSentences) -> Iterator[Sentence]:
-    sentences = read_conll(blocks, source.name, bad)
+def _drawable(sentences: Iterator[Sentence], bad: BadSentences) -> Iterator[Sentence]:
     return bad.passing(sentences, lambda s: trees.check_heads(s, s.heads, one_root=False))

@@ -6,8 +6,8 @@ Trains every stage on CoNLL-U or CoNLL-X files. Running the same command again r
 from absl import flags
 
 import parser
-from parser.cli import common, devices
-from parser.training.presets import DEFAULT_ENCODER, DEFAULT_PRESET, DEFAULT_SEED, PRESETS
+from parser.cli import common, device_flags
+from parser.config.presets import DEFAULT_ENCODER, DEFAULT_PRESET, DEFAULT_SEED, PRESETS
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -27,7 +27,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_integer("max_epochs", None, "Caps the epochs of every stage.", flag_values=values)
     flags.DEFINE_multi_string("set", [], "KEY=VALUE, overriding a setting of the preset", values)
     flags.DEFINE_bool("overwrite", False, "Start afresh in a folder that holds a run.", values)
-    devices.define_flags(values)
+    device_flags.define_flags(values)
     common.define_input_flags(values)
 
 
@@ -37,7 +37,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     for setting in values.set:
         if "=" not in setting:
             raise common.UsageError(f"--set takes KEY=VALUE, not {setting!r}")
-    devices.connect(values)
+    device_flags.connect(values)
     parser.train(
         common.split_paths(values.train),
         common.expand_home(values.model),

@@ -9,11 +9,19 @@ import json
 from absl import flags
 
 import parser
-from parser.cli import common, devices
+from parser.cli import common, device_flags
 
 OPTIONS = (
-    *("max_words", "input_format", "sentence_per_line", "shard_words", "ray", "workers"),
-    *("min_confidence", "encoding", "skip_invalid", "overwrite"),
+    "max_words",
+    "input_format",
+    "sentence_per_line",
+    "shard_words",
+    "ray",
+    "workers",
+    "min_confidence",
+    "encoding",
+    "skip_invalid",
+    "overwrite",
 )
 
 
@@ -28,14 +36,14 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("gold", None, "Score the agreed sentences of this treebank file.", values)
     flags.DEFINE_string("gold_parses", None, "Each CoNLL-file parser's parse of --gold.", values)
     flags.DEFINE_bool("json", False, "Print the report as one JSON object.", values)
-    common.define_text_flags(values)
+    common.define_options(values, "input_format", "sentence_per_line")
     common.define_shard_flags(values)
     common.define_input_flags(values)
 
 
 def run(values: flags.FlagValues, operands: list[str]) -> None:
     common.require(values, "parsers", "output")
-    devices.leave_to_workers(values)
+    device_flags.leave_to_workers(values)
     report = parser.tritrain(
         operands,
         common.expand_home(values.output),

@@ -1,1 +1,1 @@
-"""Sentences, their readers and writers, vocabularies, trees and batching. No JAX here."""
+"""Sentences and their trees."""

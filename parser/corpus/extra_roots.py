@@ -6,7 +6,8 @@ The later roots hang under the first, with a mark before their labels that no la
 from collections.abc import Sequence
 from typing import TypeVar
 
-from parser.corpus.trees import ROOT
+from parser.corpus.sentence import Sentence
+from parser.corpus.trees import ROOT, Tree, tree_heads
 
 Head = TypeVar("Head", int, int | None)
 
@@ -25,3 +26,8 @@ def fold(heads: Sequence[Head], labels: Sequence[str]) -> tuple[list[Head], list
 def unfold(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list[str]]:
     new_heads = [ROOT if MARK in label else head for head, label in zip(heads, labels)]
     return new_heads, [label.removeprefix(MARK) for label in labels]
+
+
+def folded_tree(sentence: Sentence) -> Tree:
+    """Returns the sentence's tree with a single root."""
+    return Tree(*fold(tree_heads(sentence), sentence.deprels))

@@ -9,7 +9,7 @@ import hashlib
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 
-from parser.corpus.errors import ArcbeamError
+from parser.base.errors import ArcbeamError
 from parser.corpus.sentence import Sentence
 from parser.corpus.spacing import unspaced_text
 

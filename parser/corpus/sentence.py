@@ -3,10 +3,13 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from parser.corpus.arguments import describe, is_list_like
-from parser.corpus.errors import ArcbeamError, InputError
+import numpy as np
+
+from parser.base.arguments import describe, is_list_like
+from parser.base.errors import ArcbeamError, InputError
 
 if TYPE_CHECKING:
     import conllu
@@ -111,26 +114,26 @@ class Sentence:
 
     @classmethod
     def from_tokenlist(cls, tokens: "conllu.TokenList") -> "Sentence":
-        from parser.corpus import tokenlist
+        from parser.formats import tokenlist
 
         return tokenlist.from_tokenlist(tokens)
 
     def to_tokenlist(self) -> "conllu.TokenList":
-        from parser.corpus import tokenlist
+        from parser.formats import tokenlist
 
         return tokenlist.to_tokenlist(self)
 
     def to_conllu(self) -> str:
         """The sentence's lines, and the blank line that ends it."""
-        from parser.corpus import writers
+        from parser.formats.conllu import format_conllu
 
-        return writers.format_conllu(self)
+        return format_conllu(self)
 
     def _repr_html_(self) -> str:
         """Notebooks draw the tree."""
-        from parser.corpus import drawing_svg
+        from parser.drawing import svg
 
-        return drawing_svg.figure(self)
+        return svg.figure(self)
 
     def __len__(self) -> int:
         return len(self.forms)
@@ -238,6 +241,15 @@ def has_space_after(misc: str) -> bool:
     return NO_SPACE_AFTER not in misc.split("|")
 
 
-def starts(sentence: Sentence, *units: str) -> bool:
+def opens(sentence: Sentence, *units: str) -> bool:
     """Whether a comment opens one of `units`: `newdoc` or `newpar`."""
     return any(comment[1:].lstrip().startswith(units) for comment in sentence.comments)
+
+
+def column(sentences: Sequence[Sentence], name: str) -> list:
+    """One column of all the sentences, end to end."""
+    return list(chain.from_iterable(getattr(sentence, name) for sentence in sentences))
+
+
+def lengths_of(sentences: Sequence[Sentence]) -> np.ndarray:
+    return np.array([len(sentence.forms) for sentence in sentences], np.int64)

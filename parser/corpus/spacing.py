@@ -1,10 +1,10 @@
-"""The white space around tokens, as MISC records it, and the text that sentences came from."""
+"""The white space around tokens, as MISC records it, and paragraphs."""
 
 import re
 from collections.abc import Iterable, Iterator
 
-from parser.corpus.normalization import nfc
-from parser.corpus.sentence import NO_SPACE_AFTER, Sentence, starts
+from parser.corpus.nfc import nfc
+from parser.corpus.sentence import NO_SPACE_AFTER, Sentence, opens
 
 ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
 TO_ESCAPE = re.compile(r"[\s|\\]")
@@ -33,15 +33,9 @@ def paragraphs(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
     """Groups sentences by `# newdoc` and `# newpar`."""
     paragraph: list[Sentence] = []
     for sentence in sentences:
-        if paragraph and starts(sentence, "newdoc", "newpar"):
+        if paragraph and opens(sentence, "newdoc", "newpar"):
             yield paragraph
             paragraph = []
         paragraph.append(sentence)
     if paragraph:
         yield paragraph
-
-
-def running_text(sentences: Iterable[Sentence]) -> str:
-    """A treebank as raw text: sentences joined by a space, paragraphs by a blank line."""
-    texts = (" ".join(sentence.text for sentence in group) for group in paragraphs(sentences))
-    return "\n\n".join(texts) + "\n"

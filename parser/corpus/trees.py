@@ -1,7 +1,7 @@
 """Facts about trees. A tree is a list of heads: `heads[i]` for word i + 1, and 0 for ROOT."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import NamedTuple, cast
 
 from parser.corpus.sentence import EMPTY, Sentence
 
@@ -87,3 +87,8 @@ def non_projective_words(heads: Sequence[int]) -> list[int]:
 def universal_label(label: str) -> str:
     """The label without its subtype: `obl` for `obl:tmod`."""
     return label.partition(":")[0]
+
+
+class Tree(NamedTuple):
+    heads: list[int]
+    labels: list[str]

@@ -5,7 +5,7 @@ from typing import Any
 
 import jax
 
-from parser.corpus.errors import ArcbeamError
+from parser.base.arguments import check_choice
 
 # A CPU is fastest while a batch fits its caches. An accelerator pays for each step of a search,
 # almost whatever the number of rows.
@@ -29,8 +29,7 @@ def scan_unroll() -> int:
 
 def matmul_precision(name: str) -> contextlib.AbstractContextManager:
     """Of the factors in a matrix product. Sums, weights and scores stay in float32."""
-    if name not in PRECISIONS:
-        raise ArcbeamError(f"precision must be one of {', '.join(PRECISIONS)}, not {name!r}")
+    check_choice("precision", name, tuple(PRECISIONS))
     if PRECISIONS[name] is None:
         return contextlib.nullcontext()
     return jax.default_matmul_precision(PRECISIONS[name])

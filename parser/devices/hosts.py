@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jax.experimental import multihost_utils
 
-from parser.corpus.errors import ArcbeamError
+from parser.base.errors import ArcbeamError
 
 Result = TypeVar("Result")
 
@@ -19,7 +19,9 @@ def connect(coordinator: str | None, num_processes: int | None, process_id: int 
     jax.config.update("jax_enable_preemption_service", False)
     try:
         jax.distributed.initialize(
-            *(coordinator, num_processes, process_id),
+            coordinator,
+            num_processes,
+            process_id,
             coordinator_bind_address=coordinator,
             cluster_detection_method="deactivate" if coordinator else None,
         )

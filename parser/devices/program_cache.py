@@ -6,6 +6,7 @@ JAX's own cache is keyed by the traced program, and tracing takes as long as the
 import contextlib
 import functools
 import hashlib
+import logging
 import os
 import pickle
 import platform
@@ -21,6 +22,8 @@ import platformdirs
 from jax.experimental import serialize_executable
 from jax.stages import Compiled
 
+logger = logging.getLogger(__name__)
+
 VARIABLE, SUFFIX = "ARCBEAM_PROGRAM_CACHE", ".program"
 MAX_BYTES = 200_000_000
 DIGEST_BYTES = hashlib.sha256().digest_size
@@ -32,13 +35,30 @@ def fetch(name: str, build: Callable[[], Compiled]) -> Compiled:
     if jax.config.jax_compilation_cache_dir or (folder := _private_folder()) is None:  # type: ignore[attr-defined]
         return build()
     path = folder / (hashlib.sha256(f"{_surroundings()} {name}".encode()).hexdigest() + SUFFIX)
-    with contextlib.suppress(Exception):
+    try:
         return _read(path)
+    except FileNotFoundError:
+        pass
+    except Exception as error:  # unpickling can raise anything
+        _note(f"{folder}: a compiled program is unusable, and is compiled again ({error})")
     program = build()
-    with contextlib.suppress(Exception):
+    try:
         _write(path, program)
+    except Exception as error:
+        _note(f"{folder}: compiled programs cannot be kept ({_reason(error)})")
+    with contextlib.suppress(OSError):  # another process may be evicting too
         _evict(folder)
     return program
+
+
+@functools.cache
+def _note(message: str) -> None:
+    """Logs each message once."""
+    logger.info("%s", message)
+
+
+def _reason(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
 
 
 def _private_folder() -> Path | None:
@@ -50,10 +70,14 @@ def _private_folder() -> Path | None:
         folder = Path(chosen or platformdirs.user_cache_path("arcbeam") / "programs").expanduser()
         folder.mkdir(0o700, parents=True, exist_ok=True)
         status = folder.stat()
-    except (OSError, RuntimeError):
+    except (OSError, RuntimeError) as error:
+        _note(f"compiled programs cannot be kept ({error}); name a folder in {VARIABLE}")
         return None
     is_open = status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
-    return None if os.name == "posix" and (is_open or status.st_uid != os.getuid()) else folder
+    if os.name == "posix" and (is_open or status.st_uid != os.getuid()):
+        _note(f"{folder}: compiled programs are not kept here, because others can write to it")
+        return None
+    return folder
 
 
 def _read(path: Path) -> Compiled:
@@ -88,7 +112,7 @@ def _evict(folder: Path) -> None:
 def _surroundings() -> str:
     """All else that a program depends on: our source, the compiler and the hardware."""
     source = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].glob("*/*.py")):
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source.update(path.read_bytes())
     device = jax.devices()[0]
     versions = jax.__version__, jaxlib.__version__, flax.__version__, platform.python_version()

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Int
 
-from parser.corpus.batching import capacity_for
+from parser.features.batching import capacity_for
 
 # Each size of the table is a compilation, so there are few.
 SMALLEST, GROWTH = 8192, 8

@@ -6,11 +6,11 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from parser.corpus.errors import ArcbeamError, quote
+from parser.base.errors import ArcbeamError, quote
 from parser.corpus.sentence import Sentence, Word
 from parser.corpus.spacing import unspaced
 
-ROOT, NO_HEAD = -1, -2
+ROOT_INDEX, NO_HEAD_INDEX = -1, -2
 
 
 class Span(NamedTuple):
@@ -24,7 +24,7 @@ class PlacedWord(NamedTuple):
     row: Word
     span: Span  # of its token
     in_multiword: bool
-    head: int  # an index into the corpus's words, ROOT or NO_HEAD
+    head: int  # an index into the corpus's words, ROOT_INDEX or NO_HEAD_INDEX
     sentence: int
 
 
@@ -47,13 +47,8 @@ class Corpus:
                 corpus.token_spans.append(span)
                 end = span.end
                 for row in rows[token.first - 1 : token.last]:
-                    head = (
-                        first_word + row.head - 1
-                        if row.head
-                        else ROOT
-                        if row.head == 0
-                        else NO_HEAD
-                    )
+                    outside = NO_HEAD_INDEX if row.head is None else ROOT_INDEX
+                    head = first_word + row.head - 1 if row.head else outside
                     corpus.words.append(
                         PlacedWord(row, span, token.last > token.first, head, number)
                     )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from parser.corpus.sentence import Sentence, Word, starts
+from parser.corpus.sentence import Sentence, Word, opens
 from parser.corpus.trees import universal_label
 from parser.evaluation.comparison import Comparison, Counts, Judgement
 
@@ -70,7 +70,7 @@ class Breakdown:
 
     def _genre(self, sentence: Sentence) -> str:
         """The document's `# genre` or `# meta::genre`, else the letters that open `# sent_id`."""
-        inherited = None if starts(sentence, "newdoc") else self._declared
+        inherited = None if opens(sentence, "newdoc") else self._declared
         self._declared = sentence.comment("genre") or sentence.comment("meta::genre") or inherited
         prefix = ID_PREFIX.match(sentence.comment("sent_id") or "")
         return self._declared or (prefix[0] if prefix else "unknown")

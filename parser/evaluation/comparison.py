@@ -10,7 +10,7 @@ import numpy as np
 
 from parser.corpus.sentence import EMPTY, Sentence, Word
 from parser.corpus.trees import universal_label
-from parser.evaluation.alignment import ROOT, Corpus, Span, align
+from parser.evaluation.alignment import ROOT_INDEX, Corpus, Span, align
 
 CONTENT_LABELS = frozenset(
     """acl advcl advmod amod appos ccomp compound conj csubj dep discourse dislocated expl fixed
@@ -93,7 +93,7 @@ class Comparison:
             return self._where(lambda g, s: view(gold[g].row) == view(system[s].row))
 
         gold, system = self.gold.words, self.system.words
-        counterpart = {ROOT: ROOT, **self.to_gold}
+        counterpart = {ROOT_INDEX: ROOT_INDEX, **self.to_gold}
         gold_children, system_children = (
             _function_children(self.gold),
             _function_children(self.system),

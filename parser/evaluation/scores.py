@@ -9,19 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from parser.corpus import batching, parallel
-from parser.corpus.arguments import checked
-from parser.corpus.conll import read_conll
-from parser.corpus.errors import ArcbeamError, BadSentences
-from parser.corpus.objects import as_sentence
+from parser.base.arguments import checked
+from parser.base.errors import ArcbeamError, BadSentences
+from parser.base.paths import PathLike
+from parser.corpus import side_by_side
 from parser.corpus.sentence import Sentence
-from parser.corpus.source import PathLike, Source
 from parser.corpus.spacing import unspaced_text
 from parser.corpus.trees import check_tree
 from parser.evaluation.alignment import difference
 from parser.evaluation.breakdown import BREAKDOWNS, Breakdown
 from parser.evaluation.comparison import Comparison, Counts
 from parser.evaluation.significance import counts_by_sentence, paired_bootstrap
+from parser.features import batching
+from parser.formats.objects import as_sentence
+from parser.formats.source import Source
+from parser.formats.treebank_files import read_sentences
 
 logger = logging.getLogger(__name__)
 
@@ -56,14 +58,14 @@ def evaluate(
     given = [gold, system] if other is None else [gold, system, other]
     inputs = [_Input(parses, encoding, bad, is_gold=not side) for side, parses in enumerate(given)]
 
-    def explain(stretch: parallel.Stretch) -> ArcbeamError:
+    def explain(stretch: side_by_side.Stretch) -> ArcbeamError:
         for side in inputs:
             if not side.last:
                 return ArcbeamError(f"{side.name}: holds no sentence to score")
         return difference(stretch, [side.last for side in inputs if side.last])
 
     tallies = [_Tally(exclude_punct, by, () if other is None else TESTED) for _ in inputs[1:]]
-    stretches = parallel.stretches(inputs, bad, unspaced_text, explain)
+    stretches = side_by_side.stretches(inputs, bad, unspaced_text, explain)
     for window in batching.windows(stretches, WINDOW_WORDS, lambda s: sum(map(len, s[0]))):
         wanted, *outputs = (list(itertools.chain(*side)) for side in zip(*window))
         for tally, output in zip(tallies, outputs):
@@ -137,7 +139,7 @@ class _Input:
             if isinstance(item, str | os.PathLike):
                 source = Source(item, self.encoding)
                 self.name = source.name
-                yield from read_conll(source.blocks(), source.name, self.bad)
+                yield from read_sentences(source, self.bad)
             else:
                 yield as_sentence(item)
 

@@ -1,1 +1,1 @@
-"""Flax modules, linear scorers and the settings that size them."""
+"""Flax networks and hashed linear scorers."""

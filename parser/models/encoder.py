@@ -7,22 +7,22 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from parser.corpus.vocabulary import NUM_SPECIALS
-from parser.corpus.word_pieces import MAX_PIECES
-from parser.models.config import EncoderConfig
-from parser.models.dropout import dropout
-from parser.models.labeler import (
+from parser.config.settings import EncoderConfig
+from parser.features.vocabulary import NUM_SPECIALS
+from parser.features.word_pieces import MAX_PIECES
+from parser.models.layers.dropout import dropout
+from parser.models.layers.losses import cross_entropy
+from parser.models.layers.lstm import BiLSTM
+from parser.models.layers.matmul import Dense
+from parser.models.layers.piece_pooling import PiecePooling
+from parser.models.sequence_labelers import (
     Features,
     Hidden,
     Segments,
     TaggerNetwork,
-    cross_entropy,
     sum_embeddings,
     with_neighbours,
 )
-from parser.models.lstm import BiLSTM
-from parser.models.piece_pooling import PiecePooling
-from parser.models.products import Dense
 
 HEAD_SIZE = 64
 DILATIONS = (1, 2, 4)

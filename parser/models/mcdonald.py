@@ -8,11 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int, UInt32
 
-from parser.models import hashing
-from parser.models.tokens import TokenIds
-from parser.transitions.system import Scalar, take
+from parser.devices.arrays import Scalar, take
+from parser.models.layers import hashing
+from parser.models.search_batch import WordIds, word_attributes
 
-# h is the head and d the dependent; - and + are their neighbours; then a token attribute.
+# h is the head and d the dependent; - and + are their neighbours; then a word's attribute.
 TEMPLATE_GROUPS = {
     "unigrams": "h.w h.p, h.w, h.p, d.w d.p, d.w, d.p",
     "bigrams": """
@@ -61,10 +61,10 @@ class ArcScorer:
         size = 2**self.hash_bits
         return {"arcs": jnp.zeros(size), "labels": jnp.zeros(size + self.num_labels)}
 
-    def sides(self, tokens: Int[Array, "nodes_and_null columns"]) -> Sides:
-        """`tokens` holds NULL, ROOT, the words, and NULL for padding."""
-        coarse = getattr(TokenIds(*tokens.T), self.tag_column)
-        attributes = hashing.token_attributes(tokens) | {"c": coarse}
+    def sides(self, inputs: Int[Array, "nodes_and_null columns"]) -> Sides:
+        """`inputs` holds NULL, ROOT, the words, and NULL for padding."""
+        coarse = getattr(WordIds(*inputs.T), self.tag_column)
+        attributes = word_attributes(inputs) | {"c": coarse}
         templates = TEMPLATES + [IN_BETWEEN] * self.num_tags
 
         def side(name: str) -> Array:

@@ -9,10 +9,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from parser.models.network import Activations, ParserNetwork, precompute
-from parser.models.tokens import TokenBatch
+from parser.devices.arrays import Scalar
+from parser.models.parser_network import Activations, ParserNetwork, precompute
+from parser.models.search_batch import SearchBatch
 from parser.search.beam import Scorer
-from parser.transitions.system import Scalar
 
 Phi = Any
 Weights = Any
@@ -24,7 +24,7 @@ class LinearScorer(Protocol):
 
     def zeros(self) -> Weights: ...
 
-    def phi(self, frozen: Any, batch: TokenBatch) -> PhiFunction:
+    def phi(self, frozen: Any, batch: SearchBatch) -> PhiFunction:
         """Maps a hypothesis to its phi. `frozen` holds the parameters that phi depends on."""
 
     def scores(self, weights: Weights, phi: Phi) -> Float[Array, " actions"]: ...
@@ -55,7 +55,7 @@ class NetworkScorer:
         sizes = self._by_part(self.network.config.hidden_sizes, num_actions)
         return {part: jnp.zeros((size, num_actions)) for part, size in sizes.items()}
 
-    def phi(self, frozen: dict, batch: TokenBatch, key: Array | None = None) -> PhiFunction:
+    def phi(self, frozen: dict, batch: SearchBatch, key: Array | None = None) -> PhiFunction:
         activations = precompute(self.network, frozen, batch, key)
         return lambda *hypothesis: self.phi_of(activations(*hypothesis))
 
@@ -77,12 +77,12 @@ class NetworkScorer:
         product = functools.partial(jnp.matmul, precision="highest")
         return {p: weights[p] + product(jnp.where(used, phis[p], 0.0).T, signs) for p in self.parts}
 
-    def softmax(self, frozen: dict, batch: TokenBatch) -> Scorer:
+    def softmax(self, frozen: dict, batch: SearchBatch) -> Scorer:
         """log P(y) of equation 3, which needs no perceptron."""
         activations = precompute(self.network, frozen, batch)
         return lambda *hypothesis: jax.nn.log_softmax(activations(*hypothesis).logits)
 
-    def logits(self, frozen: dict, batch: TokenBatch) -> Scorer:
+    def logits(self, frozen: dict, batch: SearchBatch) -> Scorer:
         """Enough to pick one hypothesis's best action."""
         activations = precompute(self.network, frozen, batch)
         return lambda *hypothesis: activations(*hypothesis).logits

@@ -6,14 +6,15 @@ from typing import Any
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from parser.models import hashing
+from parser.devices.arrays import Scalar, take
+from parser.features.actions import KIND_NAMES, NO_WORD, Inventory
+from parser.models.layers import hashing
 from parser.models.scorers import PhiFunction
-from parser.models.tokens import TokenBatch
+from parser.models.search_batch import SearchBatch, word_attributes
 from parser.transitions.arc_eager import Features
-from parser.transitions.system import KIND_NAMES, NO_TOKEN, Inventory, Scalar, take
 
 # S0 is the stack's top and N0 to N2 the buffer; h is a head, l and r the outermost children, and
-# 2 the next one out or in. After the dot: a token attribute, l(abel), v(alency) or s(et of labels).
+# 2 the next one out or in. After the dot: a word attribute, l(abel), v(alency) or s(et of labels).
 TEMPLATE_GROUPS = {
     "single words": """
         S0.w S0.p, S0.w, S0.p, N0.w N0.p, N0.w, N0.p, N1.w N1.p, N1.w, N1.p,
@@ -53,7 +54,7 @@ class ZhangNivreScorer:
     def zeros(self) -> dict[str, Array]:
         return {"table": jnp.zeros(2**self.hash_bits + NUM_KINDS + len(self.inventory))}
 
-    def phi(self, frozen: Any, batch: TokenBatch) -> PhiFunction:
+    def phi(self, frozen: Any, batch: SearchBatch) -> PhiFunction:
         def phi(row: Scalar, features: Features, legal: Array) -> Int[Array, " templates"]:
             hashes = hashing.conjoin(TEMPLATES, atoms(batch, row, features))
             return hashing.bucket(hashes, self.hash_bits)
@@ -72,25 +73,25 @@ class ZhangNivreScorer:
         return {"table": weights["table"].at[places].add(amounts[:, None, None])}
 
 
-def atoms(batch: TokenBatch, row: Scalar, features: Features) -> dict[str, Scalar]:
+def atoms(batch: SearchBatch, row: Scalar, features: Features) -> dict[str, Scalar]:
     top, front = features.top, features.buffer[0]
-    tokens = {"S0": top.token, "S0h": top.head, "S0h2": top.grandparent}
-    tokens |= {f"N{place}": token for place, token in enumerate(features.buffer)}
-    distance = front - top.token
+    positions = {"S0": top.word, "S0h": top.head, "S0h2": top.grandparent}
+    positions |= {f"N{place}": word for place, word in enumerate(features.buffer)}
+    distance = front - top.word
     values = {
         "S0.l": top.label,
         "S0h.l": top.head_label,
         "d": jnp.where(
-            (top.token == NO_TOKEN) | (front == NO_TOKEN),
+            (top.word == NO_WORD) | (front == NO_WORD),
             0,
             jnp.minimum(distance, 5) + (distance >= 10),
         ),
     }
     for name, side in {"S0l": top.left, "S0r": top.right, "N0l": features.front_left}.items():
-        tokens |= {name: side.outermost, f"{name}2": side.second}
+        positions |= {name: side.outermost, f"{name}2": side.second}
         values |= {f"{name}.l": side.outermost_label, f"{name}2.l": side.second_label}
         values |= {f"{name}.v": side.valency, f"{name}.s": side.label_set}
-    ids = take(batch.types, batch.type_at(row, jnp.stack(list(tokens.values()))))
-    for attribute, column in hashing.token_attributes(ids).items():
-        values |= {f"{name}.{attribute}": column[place] for place, name in enumerate(tokens)}
+    ids = take(batch.types, batch.type_at(row, jnp.stack(list(positions.values()))))
+    for attribute, column in word_attributes(ids).items():
+        values |= {f"{name}.{attribute}": column[place] for place, name in enumerate(positions)}
     return {name: value for name, value in values.items() if name in ATOMS}

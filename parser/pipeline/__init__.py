@@ -1,1 +1,1 @@
-"""A trained model: its components, and how it is loaded, saved and run."""
+"""A trained model: its folder, and the steps of a parse around an `Engine`."""

@@ -1,152 +1,141 @@
-"""Gives a window of sentences their trees: the best or the k best, with confidences if asked."""
+"""Asks an engine for trees: the best one, all those of the last beam, or the steps of a given one.
 
-from collections.abc import Iterator, Sequence
+The engine builds projective trees with one root. Here they get back their crossing arcs, their
+further roots and any given arcs that the search could not make.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from parser.corpus.batching import offsets_of, split_by
-from parser.corpus.errors import ArcbeamError
-from parser.corpus.partial_trees import PartialTree
-from parser.corpus.sentence import (
-    CONFIDENCE,
-    EMPTY,
-    HEAD_CONFIDENCE,
-    RANK,
-    SCORE,
-    Sentence,
-)
-from parser.corpus.tagset import column, lengths_of
-from parser.models.config import MAX_BEAM_SIZE
-from parser.pipeline.components import Components
-from parser.pipeline.confidence import gather_evidence
-from parser.pipeline.parsers import Tree
-from parser.pipeline.ranking import Ranked, ranked_trees, score_trees
-from parser.pipeline.tagger import Analysis
-from parser.pipeline.transition_parser import TransitionParser
+from parser.base.arguments import check_choice
+from parser.base.errors import ArcbeamError
+from parser.corpus import extra_roots, pseudo_projective
+from parser.corpus.partial_trees import PartialTree, impose
+from parser.corpus.trees import Tree
+from parser.features.actions import FALLBACK_LABELS, NO_WORD, RIGHT_ARC, Action, arc_actions
+from parser.features.batching import offsets_of, split_by
+from parser.features.given_arcs import given_table
+from parser.features.parser_vocabulary import ParserVocabulary
+from parser.pipeline.engine import SOFTMAX, STRUCTURED, Engine, Lengths, Search, Steps
+from parser.pipeline.model_folder import SavedModel
 
-# Every tree of a beam is held for a whole window, which shrinks to keep their words under this.
-MAX_BEAM_WORDS = 400_000
+# A hypothesis this far behind in log probability almost never catches up.
+BEAM_MARGIN = 3.0
 
 
-def ranking_parser(components: Components, feature: str) -> TransitionParser:
-    if not isinstance(components.parser, TransitionParser):
-        raise ArcbeamError(f"{feature} needs a transition-based model, and this one is graph-based")
-    return components.parser
+class Ranked(NamedTuple):
+    tree: Tree
+    score: float
 
 
-class Decoding:
-    """Refuses what the model cannot do as soon as it is made."""
-
-    def __init__(
-        self,
-        components: Components,
-        decoder: str | None,
-        beam_size: int | None,
-        beam_margin: float | None,
-        kbest: int | None,
-        confidence: bool,
-    ) -> None:
-        self.components, self.kbest, self.confidence = components, kbest, confidence
-        parser = components.parser
-        self.search = parser.choose_search(decoder, beam_size, beam_margin)
-        if confidence:
-            ranking_parser(components, "--confidence")
-            if components.calibration is None:
-                cause = "its training had not ended, or had too little dev data to calibrate them"
-                raise ArcbeamError(f"this model has no confidences: {cause}")
-            if self.search != parser.choose_search(beam_margin=beam_margin):
-                advice = "drop --decoder and --beam_size"
-                raise ArcbeamError(f"confidences are calibrated for the default search; {advice}")
-        if kbest is not None:
-            ranking_parser(components, "--kbest")
-            most = beam_size or MAX_BEAM_SIZE
-            if not 1 <= kbest <= most:
-                raise ArcbeamError(f"kbest must be between 1 and the beam's {most}, not {kbest}")
-            if beam_size is None and kbest > 1:
-                # Some derivations give the same tree once their lifted arcs are lowered.
-                wider = min(max(self.search.beam_size, 2 * kbest), MAX_BEAM_SIZE)
-                self.search = self.search._replace(beam_size=wider)
-        trees = self.search.beam_size if kbest or confidence else 1
-        self.max_window_words = MAX_BEAM_WORDS // trees
-
-    def parse(
-        self, sentences: Sequence[Sentence], analysis: Analysis, given: list[PartialTree] | None
-    ) -> Iterator[Sentence]:
-        parser, lengths = self.components.parser, lengths_of(sentences)
-        tokens = parser.encode(column(sentences, "forms"), analysis)
-        if not (self.kbest or self.confidence):
-            for sentence, tree in zip(sentences, parser.parse(tokens, lengths, self.search, given)):
-                sentence.set_tree(*tree, keep_deps_if_same=given is not None)
-                yield sentence
-            return
-        assert isinstance(parser, TransitionParser)
-        beams = ranked_trees(parser, tokens, lengths, self.search, given)
-        if self.kbest and given:
-            beams = self._without_penalties(parser, tokens, lengths, beams)
-        if self.search.beam_margin is not None and not (self.kbest or given):
-            beams = list(map(_led_by, parser.parse(tokens, lengths, self.search), beams))
-        if self.confidence:
-            confidences = self._confidences(parser, tokens, lengths, beams, given)
-        for sentence, beam in zip(sentences, beams):
-            for rank, (tree, score) in enumerate(beam[: self.kbest or 1], 1):
-                parsed = sentence.copy() if self.kbest else sentence
-                parsed.set_tree(*tree, keep_deps_if_same=given is not None)
-                if self.kbest:
-                    _mark_rank(parsed, rank, score)
-                if self.confidence and rank == 1:
-                    parsed.misc = list(map(_with_confidence, parsed.misc, next(confidences)))
-                yield parsed
-
-    def _without_penalties(
-        self,
-        parser: TransitionParser,
-        tokens: np.ndarray,
-        lengths: np.ndarray,
-        beams: list[list[Ranked]],
-    ) -> list[list[Ranked]]:
-        """Scores the trees as they stand with the given arcs, and orders them again."""
-        counts = list(map(len, beams))
-        sizes, starts = lengths.repeat(counts), offsets_of(lengths).repeat(counts)
-        words = np.arange(sizes.sum()) + (starts - offsets_of(sizes)).repeat(sizes)
-        trees = [ranked.tree for beam in beams for ranked in beam]
-        scored = list(
-            map(Ranked, trees, score_trees(parser, tokens[words], sizes, self.search, trees))
-        )
-        return [sorted(beam, key=lambda ranked: -ranked.score) for beam in split_by(scored, counts)]
-
-    def _confidences(
-        self,
-        parser: TransitionParser,
-        tokens: np.ndarray,
-        lengths: np.ndarray,
-        beams: list[list[Ranked]],
-        given: list[PartialTree] | None,
-    ) -> Iterator[list]:
-        """For each sentence, each word's P(head) and P(label | head). What was given is certain."""
-        assert self.components.calibration is not None
-        evidence = gather_evidence(parser, tokens, lengths, parser.choose_search(), beams)
-        probabilities = self.components.calibration.probabilities(evidence)
-        if given:
-            probabilities[0, [head is not None for tree in given for head in tree.heads]] = 1
-            probabilities[1, [label != EMPTY for tree in given for label in tree.labels]] = 1
-        return split_by(probabilities.T.tolist(), lengths.tolist())
+def choose_search(
+    model: Engine | SavedModel,
+    decoder: str | None = None,
+    beam_size: int | None = None,
+    beam_margin: float | None = None,
+) -> Search:
+    """Fills in the model's defaults, and rejects a search that the model cannot run."""
+    parser, settings = model.components.parser, model.components.config.structured
+    has_softmax, has_structured = "network" in model.weights, "structured" in model.weights
+    if decoder is not None:
+        check_choice("decoder", decoder, (SOFTMAX, STRUCTURED))
+    if decoder == SOFTMAX and not has_softmax:
+        raise ArcbeamError("this model is linear and has no softmax; use --decoder=structured")
+    if decoder == STRUCTURED and not has_structured:
+        raise ArcbeamError("this model has no structured layer; use --decoder=softmax")
+    beam_size = parser.beam_size(beam_size, settings.beam_size)
+    # The structured layer is trained for a beam: without one, the softmax is better and faster.
+    if (beam_size == 1 and has_softmax) or not has_structured:
+        decoder = decoder or SOFTMAX
+    decoder = decoder or parser.beam_decoder or STRUCTURED
+    if beam_margin is None:
+        # A perceptron's scores have no fixed scale.
+        has_scale = decoder == SOFTMAX or settings.method == "global"
+        beam_margin = BEAM_MARGIN if has_scale else math.inf
+    elif not beam_margin >= 0:
+        raise ArcbeamError(f"beam_margin must be 0 or more, or inf, not {beam_margin}")
+    prunes = beam_size > 1 and beam_margin < math.inf
+    return Search(decoder, beam_size, beam_margin if prunes else None)
 
 
-def _led_by(tree: Tree, beam: list[Ranked]) -> list[Ranked]:
-    """Confidences need the whole beam, but must describe the tree that the pruned one gives."""
-    return [Ranked(tree, beam[0].score), *(rival for rival in beam if rival.tree != tree)]
+def best_trees(
+    engine: Engine,
+    inputs: Any,
+    lengths: Lengths,
+    search: Search,
+    given: Sequence[PartialTree] | None = None,
+) -> list[Tree]:
+    parser = engine.components.parser
+    heads, label_ids = engine.best_arcs(inputs, lengths, search, _table(parser, given))
+    columns = heads, parser.label_names[label_ids]
+    trees = list(map(Tree, *(split_by(array.tolist(), lengths.tolist()) for array in columns)))
+    if given:
+        return [_finished(parser, tree, part) for tree, part in zip(trees, given)]
+    numbers = np.arange(len(lengths)).repeat(lengths)
+    for number in set(numbers[parser.is_marked[label_ids]]):
+        trees[number] = _finished(parser, trees[number])
+    return trees
 
 
-def _mark_rank(sentence: Sentence, rank: int, score: float) -> None:
-    """A later tree gets an id of its own, and opens no paragraph or document."""
-    if rank > 1:
-        own_id = f"# sent_id = {sentence.comment('sent_id')}-rank{rank}"
-        sentence.drop_comments("sent_id", "newdoc", "newdoc id", "newpar", "newpar id")
-        sentence.comments.insert(0, own_id)
-    sentence.comments += [f"# {RANK} = {rank}", f"# {SCORE} = {score:.4f}"]
+def ranked_trees(
+    engine: Engine,
+    inputs: Any,
+    lengths: Lengths,
+    search: Search,
+    given: Sequence[PartialTree] | None = None,
+) -> list[list[Ranked]]:
+    """Returns each sentence's distinct trees, best first, with the scores that the search gave."""
+    parser = engine.components.parser
+    (heads, label_ids), scores = engine.beams(inputs, lengths, search, _table(parser, given))
+    beams: list[list[Ranked]] = [[] for _ in lengths]
+    for number, (beam, start) in enumerate(zip(beams, offsets_of(lengths).tolist())):
+        words = slice(start, start + lengths[number])
+        for place in np.flatnonzero(scores[number] > -np.inf):
+            labels = parser.label_names[label_ids[words, place]].tolist()
+            tree = Tree(heads[words, place].tolist(), labels)
+            tree = _finished(parser, tree, given[number] if given else None)
+            if all(tree != other.tree for other in beam):
+                beam.append(Ranked(tree, float(scores[number, place])))
+    return beams
 
 
-def _with_confidence(misc: str, probabilities: Sequence[float]) -> str:
-    head, label = probabilities
-    added = f"{CONFIDENCE}={head * label:.3f}|{HEAD_CONFIDENCE}={head:.3f}"
-    return added if misc == EMPTY else f"{added}|{misc}"
+def replay(
+    engine: Engine, inputs: Any, lengths: Lengths, search: Search, trees: Sequence[Tree]
+) -> Steps:
+    """Returns the steps of the trees' derivations. An action that the model lacks scores -inf."""
+    inventory = engine.components.parser.inventory_for("score")
+    stand_ins = {action.kind: number for action, number in inventory.numbers.items()}
+
+    def number_of(action: Action) -> tuple[int, bool]:
+        plain = Action(action.kind, pseudo_projective.plain_label(action.label))
+        number = inventory.numbers.get(action, inventory.numbers.get(plain))
+        return (stand_ins[action.kind], False) if number is None else (number, True)
+
+    searched = [pseudo_projective.lift(*extra_roots.fold(*tree)) for tree in trees]
+    actions, is_known = np.array([number_of(a) for t in searched for a in arc_actions(*t)]).T
+    heads = np.fromiter(chain.from_iterable(heads for heads, _ in searched), np.int32)
+    steps = engine.steps(inputs, lengths, search, np.stack([heads, inventory.label_ids[actions]]))
+    words = offsets_of(lengths).repeat(2 * lengths) + np.maximum(steps.dependent - 1, 0)
+    is_lacking = (steps.dependent != NO_WORD) & (is_known[words] == 0)
+    return steps._replace(score=np.where(is_lacking, -np.inf, steps.score))
+
+
+def total_scores(steps: Steps, lengths: Lengths) -> list[float]:
+    """Returns the score of each derivation."""
+    return np.add.reduceat(steps.score.astype(float), 2 * offsets_of(lengths)).tolist()
+
+
+def _table(parser: ParserVocabulary, given: Sequence[PartialTree] | None) -> np.ndarray | None:
+    return None if given is None else given_table(given, parser.labels)
+
+
+def _finished(parser: ParserVocabulary, tree: Tree, given: PartialTree | None = None) -> Tree:
+    if pseudo_projective.LIFTED in "".join(tree.labels):
+        tree = Tree(*pseudo_projective.lower(*tree))
+    if given:
+        tree = Tree(*impose(given, *tree, FALLBACK_LABELS[RIGHT_ARC]))
+    return Tree(*extra_roots.unfold(*tree)) if parser.has_extra_roots else tree

@@ -4,6 +4,7 @@ A whole batch shares one loop and one step index. `vmap` over a loop whose bound
 sentence would instead select over the whole table of states at every step.
 """
 
+import dataclasses
 import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,47 +13,56 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from parser.devices.arrays import Scalar, choose, take
 from parser.devices.backend import is_accelerator
-from parser.search.selection import best_candidates, map_chosen
-from parser.transitions.system import (
-    Inventory,
-    Lookup,
-    Scalar,
-    State,
-    TransitionSystem,
-    choose,
-    take,
-)
+from parser.features.actions import Inventory
+from parser.search.top_k import best_candidates, map_chosen
+from parser.search.trellis import Trellis, make_lookup, pack_state
+from parser.transitions.system import Lookup, Searchable, State, kind_and_label
 
 # Scores every action of one hypothesis, given its sentence's row, its features and its legal mask.
 Scorer = Callable[[Scalar, Any, Bool[Array, " actions"]], Float[Array, " actions"]]
-
-# What to take off each action's score, given the row and the state.
-Penalty = Callable[[Scalar, State], Float[Array, " actions"]]
+# Gives every action of one hypothesis a cost, given its sentence's row and its state.
+Cost = Callable[[Scalar, State], Int[Array, " actions"]]
 
 # Fewer hypotheses than this make too thin a matrix product.
 MIN_CHUNK = 16
 
 
-class Trellis(NamedTuple):
-    """Every hypothesis that was in a beam. A link is a row of the first three arrays."""
+def beam_search(
+    system: Searchable,
+    inventory: Inventory,
+    scorer: Scorer,
+    lengths: Int[Array, " batch"],
+    *,
+    capacity: int,
+    beam_size: int,
+    margin: float | None = None,
+    gold_actions: Int[Array, "batch steps"] | None = None,
+    cost: Cost | None = None,
+) -> Trellis:
+    """Searches a batch of sentences. A hypothesis scores the sum of its actions' scores.
 
-    states: Int[Array, "links fields"]
-    parents: Int[Array, " links"]
-    actions: Int[Array, " links"]  # the action that led from the parent to the state
-    final: Int[Array, "batch beam"]  # links to the last beam, best first
-    scores: Float[Array, "batch beam"]  # -inf where the beam was not full
-    gold_parent: Int[Array, " batch"]  # links to gold's state one step before the last beam
-    gold_score: Float[Array, " batch"]  # of gold's prefix that is as long as the last beam's
-    num_steps: Int[Array, " batch"]
+    Args:
+        system: The transition system.
+        inventory: The labelled actions, in the order in which `scorer` scores them.
+        scorer: Maps a row [], the system's features and a legal mask [actions] to scores
+            [actions]. It sees one hypothesis; the search applies `vmap`.
+        lengths: [batch], the words in each sentence, or 0 for a spare row.
+        capacity: The most words that a sentence may have. It fixes the shapes.
+        beam_size: How many hypotheses each sentence keeps.
+        margin: A hypothesis this far behind the best is dropped, and on a CPU is not scored.
+        gold_actions: [batch, steps]. A sentence stops as soon as this derivation falls out of
+            its beam, for the early update of Collins and Roark (2004).
+        cost: Maps a row [] and a state to integers [actions]. At each step, only a sentence's
+            cheapest candidates go on, whatever their scores. There is thus no dead end.
 
-
-class Path(NamedTuple):
-    """What a derivation meets before each of its steps. Arrays begin with [batch, steps]."""
-
-    features: Any
-    legal: Bool[Array, "batch steps kinds"]
-    pair: tuple[Array, Array]
+    Returns:
+        The trellis. `final` and `scores` are [batch, beam], best first.
+    """
+    return BeamSearch(
+        system, inventory, scorer, lengths, capacity, beam_size, margin, gold_actions, cost
+    ).run()
 
 
 class Part(NamedTuple):
@@ -71,196 +81,152 @@ class _Loop(NamedTuple):
     trellis: Trellis
 
 
-def beam_search(
-    system: TransitionSystem,
-    inventory: Inventory,
-    scorer: Scorer,
-    lengths: Int[Array, " batch"],
-    *,
-    capacity: int,
-    beam_size: int,
-    gold_actions: Int[Array, "batch steps"] | None = None,
-    penalty: Penalty | None = None,
-    part: Part | None = None,
-    margin: float | None = None,
-    is_settled: Callable[[State], Bool[Array, ""]] | None = None,
-) -> Trellis:
-    """Searches sentences of at most `capacity` words, for only as many steps as they need.
+@dataclasses.dataclass
+class BeamSearch:
+    """The arguments of `beam_search`, and two more for packed rows and for several devices."""
 
-    With `gold_actions`, a sentence stops as soon as gold falls out of its beam: the early update
-    of Collins and Roark (2004). The trellis of a `part` holds only its rows, but its links are
-    those of the whole batch's.
+    system: Searchable
+    inventory: Inventory
+    scorer: Scorer
+    lengths: Int[Array, " batch"]
+    capacity: int
+    beam_size: int
+    margin: float | None = None
+    gold_actions: Int[Array, "batch steps"] | None = None
+    cost: Cost | None = None
+    # When this holds of the best hypothesis, all the others are dropped.
+    is_settled: Callable[[State], Bool[Array, ""]] | None = None
+    # The trellis then holds only these rows, but its links are those of the whole batch.
+    part: Part | None = None
 
-    A hypothesis more than `margin` behind the best is dropped, and on a CPU its place costs no
-    scoring. Where the best one `is_settled`, it alone goes on.
-    """
-    batch_size, num_actions = part.num_rows if part else len(lengths), len(inventory)
-    per_step, links_per_step = batch_size * beam_size, len(lengths) * beam_size
-    first_place = part.first_row * beam_size if part else 0
-    places = first_place + jnp.arange(per_step).reshape(batch_size, beam_size)
-    rows = places // beam_size
-    if part and gold_actions is not None:
-        gold_actions = take(gold_actions, rows[:, 0])
-    idle = jnp.where(jnp.arange(num_actions) == 0, 0.0, -jnp.inf)
+    def __post_init__(self) -> None:
+        self._num_rows = self.part.num_rows if self.part else len(self.lengths)
+        self._per_step = self._num_rows * self.beam_size
+        self._links_per_step = len(self.lengths) * self.beam_size
+        self._first_place = self.part.first_row * self.beam_size if self.part else 0
+        self._places = self._first_place + jnp.arange(self._per_step).reshape(-1, self.beam_size)
+        self._rows = self._places // self.beam_size
+        self._gold = self.gold_actions
+        if self.part and self.gold_actions is not None:
+            self._gold = take(self.gold_actions, self._rows[:, 0])
 
-    def own_lookup(states: Array) -> Lookup:
-        lookup = make_lookup(system, states)
-        if not part:
-            return lookup
-        return lambda link: lookup(
-            link // links_per_step * per_step + link % links_per_step - first_place
+    def run(self) -> Trellis:
+        max_steps = self.system.max_steps(self.capacity)
+
+        def goes_on(loop: _Loop) -> Array:
+            return loop.active.any() & (loop.step < max_steps)
+
+        return jax.lax.while_loop(goes_on, self._step, self._start(max_steps)).trellis
+
+    def _start(self, max_steps: int) -> _Loop:
+        lengths = jnp.take(self.lengths, self._rows, mode="fill", fill_value=0)
+        beam = jax.vmap(jax.vmap(self.system.init))(lengths)
+        scores = jnp.where(self._places % self.beam_size == 0, 0.0, -jnp.inf).astype(jnp.float32)
+        num_links = (max_steps + 1) * self._per_step
+        states = pack_state(beam).reshape(self._per_step, -1)
+        zeros, no_links = jnp.zeros(self._num_rows, jnp.int32), jnp.zeros(num_links, jnp.int32)
+        trellis = Trellis(
+            states=jnp.pad(states, ((0, num_links - self._per_step), (0, 0))),
+            parents=no_links,
+            actions=no_links,
+            final=self._places,
+            scores=scores,
+            gold_parent=self._places[:, 0],
+            gold_score=scores[:, 0],
+            num_steps=zeros,
         )
+        return _Loop(jnp.int32(0), beam, scores, self._is_unfinished(beam, scores), zeros, trellis)
 
-    def expand(lookup: Lookup, row: Scalar, state: State, score: Array) -> Array:
-        legal = inventory.mask(system.legal(state))
-        scores = scorer(row, system.features(state, lookup), legal)
-        if penalty is not None:
-            scores -= penalty(row, state)
-        scores = jnp.where(system.is_finished(state), idle, jnp.where(legal, scores, -jnp.inf))
-        return jnp.where(score > -jnp.inf, score + scores, -jnp.inf)
-
-    def expand_all(lookup: Lookup, loop: _Loop) -> Float[Array, "batch beam actions"]:
-        # An accelerator scores every place faster than it loops over chunks of the living ones.
-        if margin is None or per_step <= MIN_CHUNK or is_accelerator():
-            return _over_beams(expand, lookup)(rows, loop.beam, loop.scores)
-
-        def expand_at(chosen: Array) -> Array:
-            states = jax.vmap(lookup)(loop.step * links_per_step + first_place + chosen)
-            hypotheses = take(rows.ravel(), chosen), states, take(loop.scores.ravel(), chosen)
-            return jax.vmap(functools.partial(expand, lookup))(*hypotheses)
-
-        is_alive = loop.scores.ravel() > -jnp.inf
-        candidates = map_chosen(expand_at, is_alive, num_actions, max(batch_size, MIN_CHUNK))
-        return candidates.reshape(batch_size, beam_size, num_actions)
-
-    def pruned(beam: State, scores: Array) -> Array:
-        if margin is not None:
-            scores = jnp.where(scores < scores[:, :1] - margin, -jnp.inf, scores)
-        if is_settled is not None:
-            is_rival = jax.vmap(jax.vmap(is_settled))(beam)[:, :1] & (places % beam_size > 0)
-            scores = jnp.where(is_rival, -jnp.inf, scores)
-        return scores
-
-    def advance(lookup: Lookup, link: Scalar, action: Scalar) -> State:
-        state = lookup(link)
-        moved = system.step(state, *inventory.decode(action), link, lookup)
-        return choose(system.is_finished(state), state, moved)
-
-    def body(loop: _Loop) -> _Loop:
-        trellis, active = loop.trellis, loop.active
-        lookup = own_lookup(trellis.states)
-        candidates = expand_all(lookup, loop)
+    def _step(self, loop: _Loop) -> _Loop:
+        trellis, active, num_actions = loop.trellis, loop.active, len(self.inventory)
+        lookup = self._lookup(trellis.states)
+        candidates = self._cheapest(loop.beam, self._expand_all(lookup, loop))
         scores, choices = best_candidates(candidates)
-        candidates = candidates.reshape(batch_size, -1)
-        first_link = loop.step * links_per_step + places[:, :1]
+        first_link = loop.step * self._links_per_step + self._places[:, :1]
         parents, actions = first_link + choices // num_actions, choices % num_actions
-        beam = _over_beams(advance, lookup)(parents, actions)
-        scores = pruned(beam, scores)
-        going_on = _is_unfinished(system, beam, scores)
-
-        gold, gold_parent, gold_score = loop.gold, trellis.gold_parent, trellis.gold_score
-        if gold_actions is not None:
-            gold_parent = jnp.where(active, first_link[:, 0] + gold, gold_parent)
-            choice = (gold * num_actions + take(gold_actions.T, loop.step))[:, None]
-            total = trellis.scores[:, :1] + jnp.take_along_axis(candidates, choice, 1, mode="clip")
-            gold_score = jnp.where(active, total[:, 0], gold_score)
+        beam = _over_beams(self._advance, lookup)(parents, actions)
+        scores = self._pruned(beam, scores)
+        going_on, gold = self._is_unfinished(beam, scores), loop.gold
+        if self._gold is not None:
+            choice = (gold * num_actions + take(self._gold.T, loop.step))[:, None]
+            flat = candidates.reshape(self._num_rows, -1)
+            total = trellis.scores[:, :1] + jnp.take_along_axis(flat, choice, 1, mode="clip")
+            trellis = trellis._replace(
+                gold_parent=jnp.where(active, first_link[:, 0] + gold, trellis.gold_parent),
+                gold_score=jnp.where(active, total[:, 0], trellis.gold_score),
+            )
             is_gold = (choices == choice) & (scores > -jnp.inf)
             gold, going_on = is_gold.argmax(axis=1), going_on & is_gold.any(axis=1)
-
-        def append(table: Array, new: Array) -> Array:
-            new = new.reshape(per_step, *table.shape[1:])
-            return jax.lax.dynamic_update_slice_in_dim(table, new, (loop.step + 1) * per_step, 0)
-
-        trellis = Trellis(
-            states=append(trellis.states, _pack(beam)),
-            parents=append(trellis.parents, parents),
-            actions=append(trellis.actions, actions),
-            final=jnp.where(
-                active[:, None], (loop.step + 1) * links_per_step + places, trellis.final
-            ),
+        step = loop.step + 1
+        links = step * self._links_per_step + self._places
+        trellis = trellis._replace(
+            states=self._append(trellis.states, step, pack_state(beam)),
+            parents=self._append(trellis.parents, step, parents),
+            actions=self._append(trellis.actions, step, actions),
+            final=jnp.where(active[:, None], links, trellis.final),
             scores=jnp.where(active[:, None], trellis.scores[:, :1] + scores, trellis.scores),
-            gold_parent=gold_parent,
-            gold_score=gold_score,
             num_steps=trellis.num_steps + active,
         )
-        return _Loop(loop.step + 1, beam, scores - scores[:, :1], active & going_on, gold, trellis)
+        return _Loop(step, beam, scores - scores[:, :1], active & going_on, gold, trellis)
 
-    beam = jax.vmap(jax.vmap(system.init))(jnp.take(lengths, rows, mode="fill", fill_value=0))
-    scores = jnp.where(places % beam_size == 0, 0.0, -jnp.inf).astype(jnp.float32)
-    max_steps = system.max_steps(capacity)
-    first_states = _pack(beam).reshape(per_step, -1)
-    num_links = (max_steps + 1) * per_step
-    states = jnp.pad(first_states, ((0, num_links - per_step), (0, 0)))
-    zeros, no_links = jnp.zeros(batch_size, jnp.int32), jnp.zeros(num_links, jnp.int32)
-    trellis = Trellis(states, no_links, no_links, places, scores, places[:, 0], scores[:, 0], zeros)
-    start = _Loop(jnp.int32(0), beam, scores, _is_unfinished(system, beam, scores), zeros, trellis)
-    end = jax.lax.while_loop(lambda loop: loop.active.any() & (loop.step < max_steps), body, start)
-    return end.trellis
+    def _lookup(self, states: Array) -> Lookup:
+        lookup, whole = make_lookup(self.system, states), self._links_per_step
+        if not self.part:
+            return lookup
+        return lambda link: lookup(
+            link // whole * self._per_step + link % whole - self._first_place
+        )
 
+    def _expand(self, lookup: Lookup, row: Scalar, state: State, score: Array) -> Array:
+        """Returns the total score of each action. A finished state idles with action 0."""
+        legal = self.inventory.mask(self.system.legal(state))
+        scores = self.scorer(row, self.system.features(state, lookup), legal)
+        idle = jnp.where(jnp.arange(len(self.inventory)) == 0, 0.0, -jnp.inf)
+        scores = jnp.where(self.system.is_finished(state), idle, jnp.where(legal, scores, -jnp.inf))
+        return jnp.where(score > -jnp.inf, score + scores, -jnp.inf)
 
-def make_lookup(system: TransitionSystem, states: Int[Array, "links fields"]) -> Lookup:
-    structure = jax.tree.structure(jax.eval_shape(system.init, jnp.int32(0)))
-    return lambda link: jax.tree.unflatten(structure, jnp.unstack(take(states, link), axis=-1))
+    def _expand_all(self, lookup: Lookup, loop: _Loop) -> Float[Array, "batch beam actions"]:
+        # An accelerator scores every place faster than it loops over chunks of the living ones.
+        if self.margin is None or self._per_step <= MIN_CHUNK or is_accelerator():
+            return _over_beams(self._expand, lookup)(self._rows, loop.beam, loop.scores)
 
+        def expand_at(chosen: Array) -> Array:
+            states = jax.vmap(lookup)(loop.step * self._links_per_step + self._first_place + chosen)
+            rows, scores = take(self._rows.ravel(), chosen), take(loop.scores.ravel(), chosen)
+            return jax.vmap(functools.partial(self._expand, lookup))(rows, states, scores)
 
-def read_trees(
-    system: TransitionSystem, trellis: Trellis, links: Int[Array, " batch"], capacity: int
-) -> tuple[Int[Array, "batch capacity"], Int[Array, "batch capacity"]]:
-    """The heads and labels of the hypotheses at `links`, read off the back-pointers."""
-    lookup = make_lookup(system, trellis.states)
-    rows = jnp.arange(len(links))
+        is_alive, chunk_size = loop.scores.ravel() > -jnp.inf, max(self._num_rows, MIN_CHUNK)
+        candidates = map_chosen(expand_at, is_alive, len(self.inventory), chunk_size)
+        return candidates.reshape(self._num_rows, self.beam_size, -1)
 
-    def back(_: Scalar, carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        links, arcs = carry
-        arc = lookup(links).arc
-        # Column 0 takes the steps that made no arc, as do the initial states where paths end.
-        arcs = arcs.at[rows, jnp.maximum(arc.dependent, 0)].set(jnp.stack([arc.head, arc.label], 1))
-        return take(trellis.parents, links), arcs
+    def _cheapest(self, beam: State, candidates: Array) -> Float[Array, "batch beam actions"]:
+        if self.cost is None:
+            return candidates
+        costs = jax.vmap(jax.vmap(self.cost))(self._rows, beam)
+        costs = jnp.where(candidates > -jnp.inf, costs, jnp.iinfo(jnp.int32).max)
+        return jnp.where(costs == costs.min(axis=(1, 2), keepdims=True), candidates, -jnp.inf)
 
-    arcs = jnp.zeros((len(links), capacity + 1, 2), jnp.int32)
-    _, arcs = jax.lax.fori_loop(0, trellis.num_steps.max(), back, (links, arcs))
-    return arcs[:, 1:, 0], arcs[:, 1:, 1]
+    def _advance(self, lookup: Lookup, link: Scalar, action: Scalar) -> State:
+        state = lookup(link)
+        moved = self.system.step(state, *kind_and_label(self.inventory, action), link, lookup)
+        return choose(self.system.is_finished(state), state, moved)
 
+    def _pruned(self, beam: State, scores: Array) -> Float[Array, "batch beam"]:
+        if self.margin is not None:
+            scores = jnp.where(scores < scores[:, :1] - self.margin, -jnp.inf, scores)
+        if self.is_settled is not None:
+            best_is_settled = jax.vmap(jax.vmap(self.is_settled))(beam)[:, :1]
+            is_rival = self._places % self.beam_size > 0
+            scores = jnp.where(best_is_settled & is_rival, -jnp.inf, scores)
+        return scores
 
-def read_actions(trellis: Trellis, max_steps: int) -> Int[Array, "batch steps"]:
-    """The best derivation of each sentence, filled up with -1."""
-    rows = jnp.arange(len(trellis.final))
+    def _append(self, table: Array, step: Scalar, new: Array) -> Array:
+        new = new.reshape(self._per_step, *table.shape[1:])
+        return jax.lax.dynamic_update_slice_in_dim(table, new, step * self._per_step, 0)
 
-    def back(undone: Scalar, carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        links, actions = carry
-        step = trellis.num_steps - 1 - undone
-        places = rows, jnp.where(step < 0, max_steps, step)
-        actions = actions.at[places].set(take(trellis.actions, links), mode="drop")
-        return take(trellis.parents, links), actions
-
-    start = trellis.final[:, 0], jnp.full((len(rows), max_steps), -1)
-    return jax.lax.fori_loop(0, trellis.num_steps.max(), back, start)[1]
-
-
-def follow(
-    system: TransitionSystem,
-    inventory: Inventory,
-    lengths: Int[Array, " batch"],
-    actions: Int[Array, "batch steps"],
-) -> Path:
-    """Walks along given derivations."""
-
-    def one_sentence(length: Scalar, actions: Int[Array, " steps"]) -> Path:
-        def step(states: Array, link: Scalar) -> tuple[Array, Path]:
-            lookup = make_lookup(system, states)
-            state = lookup(link)
-            moved = system.step(state, *inventory.decode(actions[link]), link, lookup)
-            seen = Path(system.features(state, lookup), system.legal(state), system.pair(state))
-            return states.at[link + 1].set(_pack(moved)), seen
-
-        states = jnp.tile(_pack(system.init(length)), (len(actions) + 1, 1))
-        return jax.lax.scan(step, states, jnp.arange(len(actions)))[1]
-
-    return jax.vmap(one_sentence)(lengths, actions)
-
-
-def _pack(state: State) -> Int[Array, "*batch fields"]:
-    return jnp.stack(jax.tree.leaves(state), axis=-1)
+    def _is_unfinished(self, beam: State, scores: Array) -> Bool[Array, " batch"]:
+        is_finished = jax.vmap(jax.vmap(self.system.is_finished))(beam)
+        return (~is_finished & (scores > -jnp.inf)).any(axis=1)
 
 
 def _over_beams(function: Callable[..., Any], lookup: Lookup) -> Callable[..., Any]:
@@ -272,7 +238,3 @@ def _over_beams(function: Callable[..., Any], lookup: Lookup) -> Callable[..., A
         return jax.tree.map(lambda array: array.reshape(first.shape + array.shape[1:]), results)
 
     return mapped
-
-
-def _is_unfinished(system: TransitionSystem, beam: State, scores: Array) -> Bool[Array, " batch"]:
-    return (~jax.vmap(jax.vmap(system.is_finished))(beam) & (scores > -jnp.inf)).any(axis=1)

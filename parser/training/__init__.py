@@ -1,1 +1,1 @@
-"""Optimisers, the training stages and their checkpoints."""
+"""Trains a model from treebanks, and prepares unlabeled text for that."""

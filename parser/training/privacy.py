@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from parser.corpus.normalization import nfc
+from parser.corpus.nfc import nfc
 from parser.corpus.sentence import Sentence
-from parser.corpus.spelling import atom_features, word_features
-from parser.corpus.vocabulary import NUM_SPECIALS, WITHHELD, is_address, normalize_word, vector_key
-from parser.devices import mesh
+from parser.corpus.word_forms import is_address, normalize_word, vector_key
+from parser.features.spelling import atom_features, word_features
+from parser.features.vocabulary import NUM_SPECIALS, WITHHELD
 from parser.pipeline.components import Components
-from parser.pipeline.lemmatizer import rules_without_addresses, without_addresses
-from parser.pipeline.tokenizer import Tokenizer
-from parser.training.tokenizing import is_never_split, with_text
+from parser.text.lemmatizer import rules_without_addresses, without_addresses
+from parser.text.tokenizer import Tokenizer
+from parser.training.data.gold_text import is_never_split, with_text
 
 MIN_COUNT = 2
 # A piece that this many different addresses share, as `www` or `com`, tells of none of them.
@@ -37,7 +37,7 @@ class Privacy:
         self._base = base.describe() if base else {}
 
     def shareable(self, components: Components) -> Components:
-        """A copy with the same weights."""
+        """Returns a copy without the private entries. The model's weights still fit it."""
         description = components.describe()
         if components.tagger:
             self._withhold(description, "tagger", "features", _private(self._forms, word_features))
@@ -52,8 +52,7 @@ class Privacy:
         copy = components.redescribed(without_unused_rules(without_any_address(description)))
         if copy.vectors:
             is_kept = [True] * NUM_SPECIALS + [w != WITHHELD for w in copy.vectors.words.entries]
-            table = np.where(np.array(is_kept)[:, None], copy.vectors.weights, np.float32(0))
-            copy.vectors.weights = mesh.replicate(table)
+            copy.vectors.values = np.where(np.array(is_kept)[:, None], copy.vectors.values, 0)
         return copy
 
     def _withhold(self, description: dict, part: str, field: str, private: set[str]) -> None:

@@ -1,46 +1,36 @@
-"""The folder of a training run: whose it is, and the model that its checkpoints hold so far."""
+"""The folder of a training run, and the record by which a run knows it as its own."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
-import jax
-import numpy as np
 import safetensors.numpy
 
-from parser.corpus.errors import ArcbeamError
-from parser.corpus.files import make_folder, not_ours, replace_when_complete
-from parser.corpus.source import PathLike
-from parser.models.word_vectors import TABLE
-from parser.pipeline import documents, folders, storage
+from parser.base.errors import ArcbeamError
+from parser.base.files import make_folder, not_ours, replace_when_complete
+from parser.models.layers.word_vectors import TABLE
+from parser.pipeline import model_folder, model_names, records
 from parser.pipeline.components import Components
-from parser.training import global_training, metrics, perceptron, pretraining, tagging, tokenizing
-from parser.training.checkpoints import Checkpoints
-from parser.training.privacy import without_any_address
+from parser.training.loop import metrics_log
+from parser.training.loop.checkpoints import Checkpoints
+from parser.training.plan import STAGE_NAME
 
 RUN_FILE, VECTORS_FILE = "run.json", "vectors.safetensors"
-TOP_FILES = (folders.MODEL_FILE, folders.WEIGHTS_FILE, metrics.METRICS_FILE)
+TOP_FILES = (model_names.MODEL_FILE, model_names.WEIGHTS_FILE, metrics_log.METRICS_FILE)
 CHOICES = ("seed", "precision")
-STAGE_NAME = re.compile("tokenizer|jackknife[0-9]+|tagger|pretraining|perceptron|global")
-LEARNED_PARTS = {
-    pretraining.STAGE: ("encoder", "network"),
-    perceptron.STAGE: ("structured",),
-    global_training.STAGE: ("encoder", "network", "structured"),
-}
 
 
-def recorded_info(folder: Path, overwrite: bool) -> dict[str, Any] | None:
-    """That of the run which the same command would resume."""
-    for path in () if overwrite else _records(folder):
-        if documents.is_ours(path):
-            return documents.read(path).get("info", {})
-    return None
+def checks_dev(folder: Path) -> bool:
+    """Returns False if the folder's run began in format version 1, and must keep its dev set."""
+    for path in _records(folder):
+        if records.is_ours(path):
+            return records.read(path).get("info", {}).get("dev_checked", False)
+    return True
 
 
 def _records(folder: Path) -> tuple[Path, Path]:
     """An overwritten model stays until its successor is saved, so the run has the first word."""
-    return folder / folders.CHECKPOINTS / RUN_FILE, folder / folders.MODEL_FILE
+    return folder / model_names.CHECKPOINTS / RUN_FILE, folder / model_names.MODEL_FILE
 
 
 def claim(folder: Path, settings: dict[str, Any], info: dict[str, Any], overwrite: bool) -> bool:
@@ -50,17 +40,17 @@ def claim(folder: Path, settings: dict[str, Any], info: dict[str, Any], overwrit
     if overwrite:
         for stage in stages:
             stage.discard()
-        metrics.discard(folder, STAGE_NAME)
+        metrics_log.discard(folder, STAGE_NAME)
         # Last, or a kill could leave some stages of the old run for the new one to adopt.
         if run_file.exists():
             run_file.with_name(VECTORS_FILE).unlink(missing_ok=True)
             run_file.unlink()
         return False
-    found = [documents.read(path) for path in (run_file, model_file) if path.exists()]
+    found = [records.read(path) for path in (run_file, model_file) if path.exists()]
     advice = "choose another folder, or pass --overwrite to start afresh"
     if found and (difference := _difference(found[0], settings, info)):
         raise ArcbeamError(f"{folder}: holds a run with {difference}; {advice}")
-    if not found and (folder / folders.WEIGHTS_FILE).exists():
+    if not found and (folder / model_names.WEIGHTS_FILE).exists():
         raise ArcbeamError(f"{folder}: holds the weights of another model; {advice}")
     return model_file.exists() and not _difference(found[-1], settings, info)
 
@@ -68,9 +58,9 @@ def claim(folder: Path, settings: dict[str, Any], info: dict[str, Any], overwrit
 def _check_replaceable(folder: Path) -> list[Checkpoints]:
     """Refuses a folder with a stranger's file where training writes. Returns our own stages."""
     run_file = _records(folder)[0]
-    storage.check_replaceable(folder)
-    metrics.check_replaceable(folder)
-    documents.check_replaceable(run_file)
+    model_folder.check_replaceable(folder)
+    metrics_log.check_replaceable(folder)
+    records.check_replaceable(run_file)
     paths = [path for path in run_file.parent.glob("*") if STAGE_NAME.fullmatch(path.name)]
     stages = [Checkpoints(path) for path in paths]
     if not run_file.exists():
@@ -82,8 +72,8 @@ def _check_replaceable(folder: Path) -> list[Checkpoints]:
     return stages
 
 
-def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[str, Any]) -> str:
-    old_info, old_settings = document.get("info", {}), document.get("config", {})
+def _difference(record: dict[str, Any], settings: dict[str, Any], info: dict[str, Any]) -> str:
+    old_info, old_settings = record.get("info", {}), record.get("config", {})
     if old_info.get("data_sha256") != info["data_sha256"]:
         return "other training or dev data"
     if old_info.get("init_from") != info.get("init_from"):
@@ -106,70 +96,24 @@ def _difference(document: dict[str, Any], settings: dict[str, Any], info: dict[s
 def as_when_begun(base: Components, folder: Path) -> Components:
     """A run of format version 1 continued the bundled models as they were, addresses and all."""
     path, description = _records(folder)[0], base.describe()
-    if not path.exists() or (run := documents.read(path))["format_version"] > 1:
+    if not path.exists() or (run := records.read(path))["format_version"] > 1:
         return base
     for part in filter(description.get, ("tokenizer", "tagger")):
         description[part]["features"] = run[part]["features"][: len(description[part]["features"])]
     return base.redescribed(description)
 
 
-def record(folder: Path, components: Components, info: dict[str, Any], *, again: bool) -> None:
+def write_record(
+    folder: Path, components: Components, info: dict[str, Any], *, again: bool
+) -> None:
     """Writes down the run, with all that `export` needs besides its checkpoints."""
-    checkpoints = folder / folders.CHECKPOINTS
+    checkpoints = folder / model_names.CHECKPOINTS
     make_folder(checkpoints)
     # First, since it says whose the other files are.
     if again or not (checkpoints / RUN_FILE).exists():
-        documents.write(checkpoints / RUN_FILE, {"info": info, **components.describe()})
+        records.write(checkpoints / RUN_FILE, {"info": info, **components.describe()})
     if components.vectors:
         with replace_when_complete(checkpoints / VECTORS_FILE) as file:
-            file.write(safetensors.numpy.save({TABLE: storage.compact(components.vectors.weights)}))
-
-
-def export(run: PathLike, output: PathLike, *, overwrite: bool = False) -> dict[str, Any]:
-    """Saves the best epoch so far of every stage as a model, and returns its `info`."""
-    folder = Path(run) / folders.CHECKPOINTS
-    if not (folder / RUN_FILE).is_file():
-        raise ArcbeamError(f"{run}: holds no checkpoints of `arcbeam train`")
-    if Path(output).resolve() == Path(run).resolve():
-        raise ArcbeamError(f"{output}: is the run's own folder; export to another one")
-    storage.check_replaceable(Path(output))
-    names = folders.MODEL_FILE, folders.WEIGHTS_FILE
-    if any(Path(output, name).exists() for name in names) and not overwrite:
-        raise ArcbeamError(f"{output}: holds a model already; pass --overwrite to replace it")
-    document = documents.read(folder / RUN_FILE)
-    components, stages = Components.from_description(without_any_address(document)), {}
-
-    def best(stage: str, like: Any) -> Any:
-        checkpoints = Checkpoints(folder / stage)
-        progress = checkpoints.progress()
-        if not progress.epochs:
-            return None
-        stages[stage] = progress.summary()
-        return checkpoints.restore(progress, "best", like)
-
-    if components.vectors:
-        components.vectors.weights = _recorded_vectors(folder / VECTORS_FILE)
-    key = jax.random.key(0)
-    labelers = {tokenizing.STAGE: components.tokenizer, tagging.STAGE: components.tagger}
-    for stage, labeler in labelers.items():
-        if labeler:
-            labeler.weights = best(stage, jax.eval_shape(labeler.initial_weights, key))
-    shapes = jax.eval_shape(components.initial_parser_weights, key)
-    for stage, parts in LEARNED_PARTS.items():
-        like = {name: shapes[name] for name in parts if name in shapes}
-        components.set_parser_weights(best(stage, like) or {})
-    for name, part in components.weighted_parts().items():
-        if not jax.tree.leaves(part.weights):
-            raise ArcbeamError(
-                f"{run}: the {name} has no checkpoint yet; try after its first epoch"
+            file.write(
+                safetensors.numpy.save({TABLE: model_folder.compact(components.vectors.values)})
             )
-    info = document["info"] | {"stages": stages, "exported": True}
-    storage.save(components, info, Path(output))
-    return info
-
-
-def _recorded_vectors(path: Path) -> np.ndarray:
-    try:
-        return safetensors.numpy.load(path.read_bytes())[TABLE]
-    except (OSError, safetensors.SafetensorError) as error:
-        raise ArcbeamError(f"{path}: the file is missing or damaged ({error})") from None

@@ -12,25 +12,19 @@ from typing import ClassVar, NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Int
 
-from parser.transitions.system import (
+from parser.corpus.trees import ROOT
+from parser.devices.arrays import Scalar, choose
+from parser.features.actions import (
     LEFT_ARC,
     NO_LABEL,
-    NO_TOKEN,
+    NO_WORD,
     REDUCE,
     RIGHT_ARC,
     ROOT_ARC,
-    ROOT_TOKEN,
     SHIFT,
     Action,
-    Arc,
-    GivenAt,
-    Lookup,
-    Scalar,
-    buffer_tokens,
-    choose,
-    contradicts,
-    no_arc,
 )
+from parser.transitions.system import Arc, GivenAt, Lookup, buffer_positions, contradicts, no_arc
 
 
 class Side(NamedTuple):
@@ -45,8 +39,8 @@ class Side(NamedTuple):
 
     @classmethod
     def empty(cls) -> "Side":
-        token, label, zero = jnp.int32(NO_TOKEN), jnp.int32(NO_LABEL), jnp.int32(0)
-        return cls(token, label, token, label, zero, zero)
+        word, label, zero = jnp.int32(NO_WORD), jnp.int32(NO_LABEL), jnp.int32(0)
+        return cls(word, label, word, label, zero, zero)
 
     def add(self, child: Scalar, label: Scalar) -> "Side":
         label_set = self.label_set | label_bits(label)
@@ -59,7 +53,7 @@ def label_bits(label: Scalar) -> Scalar:
 
 
 class Item(NamedTuple):
-    token: Scalar
+    word: Scalar
     head: Scalar
     label: Scalar
     grandparent: Scalar
@@ -68,9 +62,9 @@ class Item(NamedTuple):
     right: Side
 
     @classmethod
-    def headless(cls, token: Scalar, left: Side) -> "Item":
-        none, no_label = jnp.int32(NO_TOKEN), jnp.int32(NO_LABEL)
-        return cls(token, none, no_label, none, no_label, left, Side.empty())
+    def headless(cls, word: Scalar, left: Side) -> "Item":
+        none, no_label = jnp.int32(NO_WORD), jnp.int32(NO_LABEL)
+        return cls(word, none, no_label, none, no_label, left, Side.empty())
 
 
 class State(NamedTuple):
@@ -96,17 +90,17 @@ class ArcEager:
 
     def init(self, length: Scalar) -> State:
         zero = jnp.int32(0)
-        top = Item.headless(jnp.int32(NO_TOKEN), Side.empty())
+        top = Item.headless(jnp.int32(NO_WORD), Side.empty())
         return State(top, zero, jnp.int32(1), Side.empty(), zero, zero, length, no_arc())
 
     def max_steps(self, length: int) -> int:
         return 2 * length
 
     def is_finished(self, state: State) -> Bool[Array, ""]:
-        return (state.top.token == NO_TOKEN) & (state.front > state.length)
+        return (state.top.word == NO_WORD) & (state.front > state.length)
 
     def legal(self, state: State) -> Bool[Array, " kinds"]:
-        has_top, has_head = state.top.token != NO_TOKEN, state.top.head != NO_TOKEN
+        has_top, has_head = state.top.word != NO_WORD, state.top.head != NO_WORD
         has_front, before_last = state.front <= state.length, state.front < state.length
         return jnp.stack(
             [
@@ -132,42 +126,42 @@ class ArcEager:
         shifted = pushed._replace(num_headless=state.num_headless + 1)
         right = pushed._replace(
             top=pushed.top._replace(
-                head=top.token, label=label, grandparent=top.head, head_label=top.label
+                head=top.word, label=label, grandparent=top.head, head_label=top.label
             ),
-            arc=Arc(top.token, state.front, label),
+            arc=Arc(top.word, state.front, label),
         )
         popped = moved._replace(top=below.top, below=below.below)
         # A head learns of a right child only when that child is reduced. No feature reads the
         # head's children before then, and so a step never has to change an earlier state.
         reduced = popped._replace(
-            top=below.top._replace(right=below.top.right.add(top.token, top.label)),
+            top=below.top._replace(right=below.top.right.add(top.word, top.label)),
             just_reduced=jnp.int32(1),
         )
         left = popped._replace(
-            front_left=state.front_left.add(top.token, label),
+            front_left=state.front_left.add(top.word, label),
             num_headless=state.num_headless - 1,
-            arc=Arc(jnp.where(kind == ROOT_ARC, ROOT_TOKEN, state.front), top.token, label),
+            arc=Arc(jnp.where(kind == ROOT_ARC, ROOT, state.front), top.word, label),
         )
         after_push = choose(kind == SHIFT, shifted, right)
         after_pop = choose(kind == REDUCE, reduced, left)
         return choose((kind == SHIFT) | (kind == RIGHT_ARC), after_push, after_pop)
 
     def features(self, state: State, lookup: Lookup) -> Features:
-        return Features(state.top, buffer_tokens(state.front, state.length, 3), state.front_left)
+        return Features(state.top, buffer_positions(state.front, state.length, 3), state.front_left)
 
-    def pair(self, state: State) -> tuple[Scalar, Scalar]:
-        top = state.top.token
-        return choose(state.front <= state.length, (top, state.front), (ROOT_TOKEN, top))
+    def dependents(self, state: State) -> tuple[Scalar, Scalar]:
+        top = state.top.word
+        return choose(state.front <= state.length, (top, state.front), (ROOT, top))
 
     def violations(self, state: State, given: GivenAt) -> Bool[Array, " kinds"]:
-        token = state.top.token
-        top, front = given(token), given(state.front)
-        top_waits, front_waits = top.last_child >= state.front, front.first_child <= token
-        shift = front_waits | ((front.head > ROOT_TOKEN) & (front.head < state.front))
-        shift |= (front.head == ROOT_TOKEN) & (token != NO_TOKEN)
+        word = state.top.word
+        top, front = given(word), given(state.front)
+        top_waits, front_waits = top.last_child >= state.front, front.first_child <= word
+        shift = front_waits | ((front.head > ROOT) & (front.head < state.front))
+        shift |= (front.head == ROOT) & (word != NO_WORD)
         left = contradicts(top, state.front) | top_waits
-        right = contradicts(front, token) | front_waits
-        return jnp.stack([shift, left, right, contradicts(top, jnp.int32(ROOT_TOKEN)), top_waits])
+        right = contradicts(front, word) | front_waits
+        return jnp.stack([shift, left, right, contradicts(top, jnp.int32(ROOT)), top_waits])
 
     def oracle(self, heads: Sequence[int], labels: Sequence[str]) -> list[Action]:
         first_child: dict[int, int] = {}
@@ -179,7 +173,7 @@ class ArcEager:
         def pop() -> None:
             word = stack.pop()
             head, label = heads[word - 1], labels[word - 1]
-            if head == ROOT_TOKEN:
+            if head == ROOT:
                 actions.append(Action(ROOT_ARC, label))
             else:
                 actions.append(Action(LEFT_ARC, label) if head > word else Action(REDUCE))
@@ -187,7 +181,7 @@ class ArcEager:
         for word, head in enumerate(heads, 1):
             while stack and stack[-1] >= first_child.get(word, word):
                 pop()
-            if ROOT_TOKEN < head < word:
+            if ROOT < head < word:
                 while stack[-1] != head:
                     pop()
                 actions.append(Action(RIGHT_ARC, labels[word - 1]))

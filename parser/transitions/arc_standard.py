@@ -3,62 +3,16 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Int
+from jaxtyping import Array, Bool
 
-from parser.transitions.system import (
-    LEFT_ARC,
-    NO_LABEL,
-    NO_TOKEN,
-    RIGHT_ARC,
-    ROOT_ARC,
-    ROOT_TOKEN,
-    SHIFT,
-    Action,
-    Arc,
-    GivenAt,
-    Lookup,
-    Scalar,
-    buffer_tokens,
-    choose,
-    contradicts,
-    no_arc,
-)
-
-# The order in which the fields of `Descendants` are taken, when not all six are wanted.
-BY_IMPORTANCE = (0, 3, 1, 4, 2, 5)
-
-
-class Descendants(NamedTuple):
-    """The six descendants of a stack item that the features read: their tokens, or labels."""
-
-    leftmost: Scalar
-    second_leftmost: Scalar
-    leftmost_of_leftmost: Scalar
-    rightmost: Scalar
-    second_rightmost: Scalar
-    rightmost_of_rightmost: Scalar
-
-    @classmethod
-    def filled(cls, value: int) -> "Descendants":
-        return cls(*[jnp.int32(value)] * len(cls._fields))
-
-    def select(self, count: int) -> list[Scalar]:
-        return [self[field] for field in sorted(BY_IMPORTANCE[:count])]
-
-    def add_left(self, child: Scalar, of_child: "Descendants") -> "Descendants":
-        return self._replace(
-            leftmost=child, second_leftmost=self.leftmost, leftmost_of_leftmost=of_child.leftmost
-        )
-
-    def add_right(self, child: Scalar, of_child: "Descendants") -> "Descendants":
-        return self._replace(
-            rightmost=child,
-            second_rightmost=self.rightmost,
-            rightmost_of_rightmost=of_child.rightmost,
-        )
+from parser.corpus.trees import ROOT
+from parser.devices.arrays import Scalar, choose
+from parser.features.actions import LEFT_ARC, NO_LABEL, NO_WORD, RIGHT_ARC, ROOT_ARC, SHIFT, Action
+from parser.transitions.network_features import Descendants, Features, NetworkSystem
+from parser.transitions.system import Arc, GivenAt, Lookup, buffer_positions, contradicts, no_arc
 
 
 class State(NamedTuple):
@@ -74,52 +28,34 @@ class State(NamedTuple):
     arc: Arc
 
 
-class Features(NamedTuple):
-    tokens: Int[Array, " positions"]
-    labels: Int[Array, " descendants"]
-
-
 @dataclasses.dataclass(frozen=True)
-class ArcStandard:
-    """The defaults are the paper's features. Descendants are those of the top two items, each."""
-
-    stack_tokens: int = 4
-    buffer_tokens: int = 4
-    descendant_tokens: int = 6
-    descendant_labels: int = 6
-    KINDS: ClassVar[tuple[int, ...]] = (SHIFT, LEFT_ARC, RIGHT_ARC, ROOT_ARC)
-
-    @property
-    def num_positions(self) -> int:
-        return self.stack_tokens + self.buffer_tokens + 2 * self.descendant_tokens
-
-    @property
-    def num_label_positions(self) -> int:
-        return 2 * self.descendant_labels
+class ArcStandard(NetworkSystem):
+    """Both arcs join the top two items of the stack."""
 
     def init(self, length: Scalar) -> State:
-        none = jnp.int32(NO_TOKEN)
+        none = jnp.int32(NO_WORD)
         return State(
-            *(jnp.int32(ROOT_TOKEN), none, none, none),
-            *(Descendants.filled(NO_TOKEN), Descendants.filled(NO_LABEL)),
+            top=jnp.int32(ROOT),
+            second=none,
+            third=none,
+            fourth=none,
+            descendants=Descendants.filled(NO_WORD),
+            labels=Descendants.filled(NO_LABEL),
             below=jnp.int32(0),
             front=jnp.int32(1),
             length=length,
             arc=no_arc(),
         )
 
-    def max_steps(self, length: int) -> int:
-        return 2 * length
-
     def is_finished(self, state: State) -> Bool[Array, ""]:
-        return (state.top == ROOT_TOKEN) & (state.front > state.length)
+        return (state.top == ROOT) & (state.front > state.length)
 
     def legal(self, state: State) -> Bool[Array, " kinds"]:
         can_shift = state.front <= state.length
-        two_words = state.second > ROOT_TOKEN
+        two_words = state.second > ROOT
         # A head takes all its left children first, which leaves each tree one derivation.
-        can_left = two_words & (state.descendants.rightmost == NO_TOKEN)
-        can_root = (state.second == ROOT_TOKEN) & ~can_shift
+        can_left = two_words & (state.descendants.rightmost == NO_WORD)
+        can_root = (state.second == ROOT) & ~can_shift
         return jnp.stack([can_shift, can_left, two_words, can_root])
 
     def step(
@@ -149,16 +85,16 @@ class ArcStandard:
         return choose(kind == SHIFT, shifted, choose(kind == LEFT_ARC, left, right))
 
     def features(self, state: State, lookup: Lookup) -> Features:
-        """Stack, buffer, then the descendants of the top item and of the second."""
+        """Returns the stack, the buffer, then the descendants of the top two items."""
         # A fresh stack links to row 0 of the table, an initial state, which has no descendants.
         below = lookup(state.below)
         stack = (state.top, state.second, state.third, state.fourth)[: self.stack_tokens]
-        buffer = buffer_tokens(state.front, state.length, self.buffer_tokens)
-        tokens = [t for s in (state, below) for t in s.descendants.select(self.descendant_tokens)]
+        buffer = buffer_positions(state.front, state.length, self.buffer_tokens)
+        children = [t for s in (state, below) for t in s.descendants.select(self.descendant_tokens)]
         labels = [t for s in (state, below) for t in s.labels.select(self.descendant_labels)]
-        return Features(jnp.stack([*stack, *buffer, *tokens]), jnp.stack(labels))
+        return Features(jnp.stack([*stack, *buffer, *children]), jnp.stack(labels))
 
-    def pair(self, state: State) -> tuple[Scalar, Scalar]:
+    def dependents(self, state: State) -> tuple[Scalar, Scalar]:
         return state.second, state.top
 
     def violations(self, state: State, given: GivenAt) -> Bool[Array, " kinds"]:
@@ -167,9 +103,9 @@ class ArcStandard:
         # An item whose head is on its left cannot leave the stack as a left child, so it would
         # stand for ever between the new word and what that has to reach.
         shift = top_waits
-        for token in (state.top, state.second, state.third, state.fourth):
-            head = given(token).head
-            shift |= (front.reach < token) & (head != NO_TOKEN) & (head < token)
+        for item in (state.top, state.second, state.third, state.fourth):
+            head = given(item).head
+            shift |= (front.reach < item) & (head != NO_WORD) & (head < item)
         left = contradicts(second, state.top) | second_waits | (second.last_child >= state.top)
         right = contradicts(top, state.second) | top_waits | second_waits
         right |= top.last_child >= state.front

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import SAMPLE, row, sentences_in, write
+from tests.support.helpers import SAMPLE, row, sentences_in, write
 
 GOOD = row(1, "Fine", 0, "root") + "\n"
 
@@ -51,6 +51,16 @@ def test_parse_stops_at_damaged_conllu_or_skips_and_counts(arcbeam, tmp_path):
     [
         (gzip.compress(b"Some text.\n" * 50, mtime=0)[:-12], [], "the file is damaged"),
         ("Some text.\n".encode("utf-16-le"), [], "in:1: the file is binary, or UTF-16 without"),
+        (
+            "Some text.\n".encode("utf-32"),
+            [],
+            "in:1: the file is in UTF-32; pass --encoding=utf-32",
+        ),
+        (
+            "Fine.\nZo\ud800.".encode("utf-16", "surrogatepass"),
+            [],
+            "in:2: byte 0x00 is not valid utf-16",
+        ),
         (b"Fine.\n" + b"a " * 5_000_001, [], "in:2: the line is longer than the limit"),
         (b"Fine.\n" + b"a" * 1_000_001, [], "in:2: a word is longer than the limit"),
         (b"Fine\n" + b"a " * 10_001, ["--input_format=tokens"], "in:2: the sentence is longer"),
@@ -99,6 +109,9 @@ def test_a_damaged_model_is_named(arcbeam, tmp_path, tiny, name, damage, message
         ("--set=network.dropout=2", "network.dropout must be between 0 and 0.99"),
         ("--set=folds=many", "folds must be a whole number"),
         ("--set=structured.phi=h3", "structured.phi names 'h3'"),
+        ("--set=network.system=arc_eager", "must be one of arc_standard, arc_hybrid, not"),
+        ("--set=parser=linear", "a linear parser needs structured.method=perceptron"),
+        ("--set=parser=mine", "parser must be one of network, encoder"),
         ("--max_epochs=0", "max_epochs must be at least 1"),
         ("--dev=empty", "empty: the file holds no usable sentence"),
         ("--model=empty/model", "the folder cannot be made"),

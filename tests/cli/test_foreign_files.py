@@ -1,13 +1,10 @@
 """A command replaces or deletes only what arcbeam wrote, or the file that `--output` names."""
 
-import os
 import shutil
-import stat
 
 import pytest
 
-from parser.corpus import files
-from tests.helpers import SAMPLE, train_command, weights_in, write
+from tests.support.helpers import SAMPLE, train_command, weights_in, write
 
 FOREIGN = "a stranger's\n"
 
@@ -70,7 +67,7 @@ def test_overwrite_discards_the_old_run_and_nothing_else(arcbeam, tmp_path, tiny
     names = ["checkpoints/best.pt", "checkpoints/tagger/notes", "tensorboard/mine/log"]
     names += ["tensorboard/tagger/events.out.tfevents.1700000000.host", ".discarded/x"]
     foreign = {plant(run, name) for name in names}
-    monkeypatch.setattr("parser.training.recipe.build", interrupt)
+    monkeypatch.setattr("parser.training.fit.initial_components", interrupt)
     assert arcbeam(*train_command("weiss", "run"), "--overwrite").code == 130
     left = {path for path in run.rglob("*") if path.is_file() and path.suffix != ".lock"}
     assert left == foreign | {run / "model.json", run / "weights.safetensors"}
@@ -107,17 +104,6 @@ def test_an_input_is_never_the_output(arcbeam, tmp_path, tiny, command):
     assert code == 1 and "would destroy the input" in err
     assert (tmp_path / "g").read_text() == SAMPLE.read_text()
     assert weights_in(tmp_path / "m") == weights_in(tiny)
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
-def test_a_draft_is_as_private_as_the_file_and_is_synced_first(tmp_path, monkeypatch):
-    path, synced = write(tmp_path / "private", "old"), []
-    path.chmod(0o640)
-    monkeypatch.setattr(os, "fsync", lambda _: synced.append(path.read_text()))
-    with files.open_output(path) as file:
-        file.write(b"new")
-        assert stat.S_IMODE(os.fstat(file.fileno()).st_mode) == 0o600
-    assert synced == ["old", "new"] and stat.S_IMODE(path.stat().st_mode) == 0o640
 
 
 @pytest.mark.parametrize("command", ["show", "parse"])

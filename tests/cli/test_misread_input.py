@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import parser
-from parser.pipeline import model
-from tests.helpers import SAMPLE, conllu_of, row, sentences_in, write
+from parser.loading import load
+from tests.support.helpers import SAMPLE, conllu_of, row, sentences_in, write
 
 PLUS = (
     "# global.columns = ID FORM UPOS HEAD DEPREL MISC PARSEME:MWE\n"
@@ -101,7 +101,7 @@ def test_a_folder_named_en_does_not_replace_the_default_model(arcbeam, tmp_path,
     commands = ["info"], ["parse", text], ["show", text]
     wanted = [arcbeam(*command).out for command in commands]
     shutil.copytree(tiny, tmp_path / "en")
-    monkeypatch.setattr(parser, "load", model.load)
+    monkeypatch.setattr(parser, "load", load)
     assert [arcbeam(*command).out for command in commands] == wanted
     assert (parser.load().info["preset"], parser.load("en").info["preset"]) == ("accurate", "weiss")
 
@@ -144,13 +144,13 @@ def test_endless_blank_lines_are_refused(arcbeam, tmp_path):
 
 @given(st.text("\u0301\u0316\u0344\u0f73\u093e\u2260", min_size=32, max_size=80))
 def test_a_long_run_of_marks_is_normalised_as_a_short_one(marks):
-    from parser.corpus.normalization import nfc
+    from parser.corpus.nfc import nfc
 
     assert nfc(f"ế{marks}a") == unicodedata.normalize("NFC", f"ế{marks}a")
 
 
 def test_running_text_that_is_cut_is_counted(arcbeam, tmp_path, monkeypatch):
-    monkeypatch.setattr("parser.corpus.limits.MAX_SENTENCE_WORDS", 5)
+    monkeypatch.setattr("parser.base.limits.MAX_SENTENCE_WORDS", 5)
     code, _, err = arcbeam("parse", write(tmp_path / "in", "the " * 12), "--until=tokenize")
     assert code == 0 and "was cut 2 times" in err
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.corpus.test_conll import RICH
-from tests.helpers import SAMPLE, sentences_in, write
+from tests.formats.test_conllu import RICH
+from tests.support.helpers import SAMPLE, sentences_in, write
 
 
 def test_old_confidences_ranks_and_scores_go(arcbeam, tmp_path):

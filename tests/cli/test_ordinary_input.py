@@ -7,7 +7,8 @@ import lzma
 
 import pytest
 
-from tests.helpers import SAMPLE, TINY_FLAGS, sentences_in, write
+from parser.formats.source import Source
+from tests.support.helpers import SAMPLE, TINY_FLAGS, sentences_in, write
 
 TEXT = "Zoë's café opened.  It didn't last.\n\nWas it\ngood?\n"
 TOKENS = "# is a hash\n_ is a blank\nZoë left .\n"
@@ -21,6 +22,8 @@ SAVED_AS = {
     "gz": (".gz", lambda text: gzip.compress(text.encode())),
     "GZ": (".GZ", lambda text: gzip.compress(text.encode("utf-16"))),
     "gz, unnamed": ("", lambda text: gzip.compress(text.encode())),
+    "plain, named gz": (".gz", str.encode),
+    "xz, named gz": (".gz", lambda text: lzma.compress(text.encode())),
     "bz2": (".Bz2", lambda text: bz2.compress(text.encode())),
     "xz": (".XZ", lambda text: lzma.compress(text.encode())),
     "no final line feed": ("", lambda text: text.rstrip("\n").encode()),
@@ -78,6 +81,33 @@ def test_a_legacy_encoding_is_read_once_it_is_named(arcbeam, tmp_path):
     assert refused.code == 1 and "old.txt:2: byte 0xEB" in refused.err
     assert "--encoding" in refused.err
     assert "\tZoë\t" in arcbeam("parse", path, "--encoding=cp1252").out
+
+
+@pytest.mark.parametrize(
+    ("saved", "flag"),
+    [
+        ("utf-32", "utf-32"),
+        ("utf-32-be", "utf_32_be"),
+        ("utf-16-be", "utf-16-be"),
+        ("latin-1", "latin_1"),
+        ("cp437", "cp437"),
+        ("utf-16", "cp1252"),
+        ("utf-8-sig", "cp1252"),
+    ],
+)
+def test_any_of_pythons_encodings_is_read_and_a_byte_order_mark_overrules_it(tmp_path, saved, flag):
+    text = "Zoë\x80 left.\n" if saved == "latin-1" else "Zoë left.\n"
+    source = Source(write(tmp_path / "in", text.encode(saved)), flag)
+    assert [block.text for block in source.blocks()] == [text]
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz", ".zst"])
+def test_what_is_written_compressed_is_read_back(arcbeam, tmp_path, suffix):
+    assert arcbeam("combine", SAMPLE, SAMPLE, f"--output=out{suffix}").code == 0
+    assert (tmp_path / f"out{suffix}").stat().st_size < SAMPLE.stat().st_size / 3
+    assert arcbeam("combine", f"out{suffix}", SAMPLE).out == SAMPLE.read_text()
+    write(tmp_path / "cut", (tmp_path / f"out{suffix}").read_bytes()[:-30])
+    assert "the file is damaged" in arcbeam("combine", "cut", SAMPLE).err
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import json
 import pytest
 
 import parser
-from tests import twins
-from tests.corpus.test_conll import RICH
-from tests.helpers import SAMPLE, assert_valid, row, sentences_in, write
+from tests.formats.test_conllu import RICH
+from tests.support import twins
+from tests.support.helpers import SAMPLE, assert_valid, row, sentences_in, write
 
 
 @pytest.mark.parametrize(

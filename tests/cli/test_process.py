@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from tests.helpers import COMMAND, SAMPLE, sentences_in, write
+from tests.support.helpers import COMMAND, SAMPLE, sentences_in, write
 
 PATIENCE = 120
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")

@@ -6,7 +6,7 @@ import pytest
 
 import parser
 from parser.evaluation import scores
-from tests.helpers import SAMPLE, conllu_of, sentences_in, write
+from tests.support.helpers import SAMPLE, conllu_of, sentences_in, write
 
 GOLD = list(parser.read(SAMPLE))
 TEXTS = [sentence.to_conllu() for sentence in GOLD]

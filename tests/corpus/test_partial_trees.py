@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 
 from parser.corpus.partial_trees import impose, projective_part
-from tests import twins
+from tests.support import twins
 
 
 def test_any_part_of_any_tree_can_be_imposed_on_any_other():

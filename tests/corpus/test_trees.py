@@ -2,7 +2,7 @@ import numpy as np
 
 from parser.corpus import trees
 from parser.corpus.pseudo_projective import lift, lower
-from tests import twins
+from tests.support import twins
 
 
 def test_tree_facts_equal_their_definitions():

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import parser
-from parser.corpus.spacing import running_text
+from experiments.raw_text import running_text
 from parser.devices.backend import batch_scale
 from tests.devices import two_updates
-from tests.helpers import RUNS, SAMPLE, finish, flags_of, metrics_in, start_child
-from tests.stages import first_steps
+from tests.support.helpers import RUNS, SAMPLE, finish, flags_of, metrics_in, start_child
+from tests.support.stages import first_steps
 
 TRAIN = "train", f"--train={SAMPLE}", f"--dev={SAMPLE}", *flags_of(*RUNS["short"])
 

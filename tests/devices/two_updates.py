@@ -6,7 +6,7 @@ import jax
 import numpy as np
 
 from parser.devices import mesh
-from tests.stages import first_steps
+from tests.support.stages import first_steps
 
 
 def measure():

@@ -5,8 +5,8 @@ import pytest
 
 import parser
 from parser.corpus.sentence import Token
-from tests import twins
-from tests.helpers import SAMPLE, conllu_of, official_scores, row, sentences_in, write
+from tests.support import twins
+from tests.support.helpers import SAMPLE, conllu_of, official_scores, row, sentences_in, write
 
 GOLD = (
     "# sent_id = news-1\n"

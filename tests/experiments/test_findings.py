@@ -7,8 +7,8 @@ from experiments import common
 from experiments.findings import figures, page, tables
 from experiments.findings.claims import Claim
 from experiments.findings.measured import Measured
-from experiments.grid import Grid
-from experiments.scales import SCALES
+from experiments.reproduce.grid import Grid
+from experiments.reproduce.scales import SCALES
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ import sys
 import pytest
 
 import parser
-from experiments import runner
-from experiments.grid import Grid
-from experiments.scales import SCALES
-from experiments.steps import Step, Text, Workspace
-from tests.helpers import REPOSITORY, SAMPLE
+from experiments.reproduce import runner
+from experiments.reproduce.grid import Grid
+from experiments.reproduce.scales import SCALES
+from experiments.reproduce.steps import Step, Text, Workspace
+from tests.support.helpers import REPOSITORY, SAMPLE
 
 
 @pytest.fixture

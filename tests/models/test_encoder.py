@@ -3,9 +3,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from parser.models.config import EncoderConfig
+from parser.config.settings import EncoderConfig
 from parser.models.encoder import ContextualEncoder
-from parser.models.lstm import BiLSTM
+from parser.models.layers.lstm import BiLSTM
 
 SEGMENTS = np.array([[0, 0, 0, 1, 2, 2, -1], [3, 3, 3, 3, 3, 4, 4]])
 
@@ -36,7 +36,7 @@ def twin_bilstm(variables, inputs):
 @pytest.mark.parametrize(("few_rows", "backend"), [(0, "cpu"), (8, "cpu"), (0, "gpu")])
 def test_the_packed_lstm_and_its_gradients_equal_the_twins(monkeypatch, few_rows, backend):
     monkeypatch.setattr(jax, "default_backend", lambda: backend)
-    monkeypatch.setattr("parser.models.lstm.FEW_ROWS", few_rows)
+    monkeypatch.setattr("parser.models.layers.lstm.FEW_ROWS", few_rows)
     rng, lstm = np.random.default_rng(0), BiLSTM(3)
     inputs, weights = rng.standard_normal((2, *SEGMENTS.shape, 6), np.float32)
     variables = jax.jit(lstm.init)(jax.random.key(0), inputs.swapaxes(0, 1), SEGMENTS.T)

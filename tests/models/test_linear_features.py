@@ -5,10 +5,11 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from parser.models import hashing, mcdonald, zhang_nivre
-from parser.models.tokens import special_tokens
-from parser.search.beam import follow
-from tests import small, twins
+from parser.models import mcdonald, zhang_nivre
+from parser.models.layers import hashing
+from parser.models.search_batch import special_inputs
+from parser.search.trellis import follow
+from tests.support import small, twins
 
 
 def assert_same_partition(values, hashes):
@@ -17,12 +18,12 @@ def assert_same_partition(values, hashes):
 
 
 def test_mcdonalds_hashed_features_equal_their_spelled_out_twins():
-    parser, length = small.make_parser("mst"), 13
-    tokens = small.random_tokens(np.random.default_rng(0), length)
-    rows = np.concatenate([special_tokens(tokens), tokens]).tolist()
-    sides = parser.scorer.sides(jnp.array(rows))
+    engine, length = small.make_engine("mst"), 13
+    tokens = small.random_inputs(np.random.default_rng(0), length)
+    rows = np.concatenate([special_inputs(tokens), tokens]).tolist()
+    sides = engine.parser.scorer.sides(jnp.array(rows))
     arcs = [(h, d) for h in range(length + 1) for d in range(1, length + 1) if h != d]
-    hashes, present = jax.device_get(parser.scorer.features(sides, *jnp.array(arcs).T))
+    hashes, present = jax.device_get(engine.parser.scorer.features(sides, *jnp.array(arcs).T))
 
     def read(atom, head, dependent):
         place, attribute = atom.split(".")
@@ -42,19 +43,23 @@ def test_mcdonalds_hashed_features_equal_their_spelled_out_twins():
         assert set(np.flatnonzero(present[number, 0, count:])) == set(between % 3)
     assert_same_partition(values, found)
 
-    weights = parser.weights["structured"]
+    weights = engine.weights["structured"]
     expected = (weights["arcs"][hashing.bucket(hashes, 16)] * present).sum(axis=(1, 2))
-    scores = parser.scorer.arc_scores(weights, sides)[*np.transpose(arcs)]
+    scores = engine.parser.scorer.arc_scores(weights, sides)[*np.transpose(arcs)]
     np.testing.assert_allclose(scores, expected, atol=1e-4)
 
 
 def test_zhang_and_nivres_templates_read_the_right_words():
     assert len(zhang_nivre.TEMPLATES) - 4 == 72
-    parser = small.make_parser("zhang_nivre")
+    engine = small.make_engine("zhang_nivre")
     (tokens, _), batch = small.make_batch(np.random.default_rng(0), [7, 7])
-    actions = parser.system.oracle([3, 3, 0, 3, 3, 7, 3], ["a", "b", "root", "a", "b", "a", "b"])
-    numbers = np.array([list(map(parser.inventory.actions.index, actions))])
-    features, *_ = follow(parser.system, parser.inventory, np.array([7]), jnp.asarray(numbers))
+    actions = engine.parser.system.oracle(
+        [3, 3, 0, 3, 3, 7, 3], ["a", "b", "root", "a", "b", "a", "b"]
+    )
+    numbers = np.array([list(map(engine.parser.inventory.actions.index, actions))])
+    features, *_ = follow(
+        engine.parser.system, engine.parser.inventory, np.array([7]), jnp.asarray(numbers)
+    )
     # Just before the arc from word 3 to word 7.
     state = twins.Eager.start(7)
     for action in actions[:11]:
@@ -66,12 +71,12 @@ def test_zhang_and_nivres_templates_read_the_right_words():
         name: tokens[word - 1, 0] for name, word in words.items()
     }
     assert [atoms[name] for name in ("d", "S0l.v", "S0r.v", "N0l.v", "N1.w")] == [4, 2, 2, 1, 0]
-    assert [atoms["S0l.l"], atoms["S0r.l"]] == list(parser.labels.ids("ab"))
+    assert [atoms["S0l.l"], atoms["S0r.l"]] == list(engine.components.parser.labels.ids("ab"))
 
 
 def test_an_update_raises_the_score_of_its_action_and_less_so_its_kind():
-    parser = small.make_parser("zhang_nivre")
-    scorer, kinds, phi = parser.scorer, parser.inventory.kinds, jnp.arange(5) * 100
+    engine = small.make_engine("zhang_nivre")
+    scorer, kinds, phi = engine.parser.scorer, engine.parser.inventory.kinds, jnp.arange(5) * 100
     weights = scorer.add(scorer.zeros(), phi[None], jnp.array([1]), jnp.array([1.0]))
     expected = 5 * (kinds == kinds[1]) + 5 * (np.arange(len(kinds)) == 1)
     assert scorer.scores(weights, phi).tolist() == pytest.approx(expected.tolist())

@@ -4,21 +4,26 @@ import jax
 import numpy as np
 import pytest
 
-from parser.corpus import packing
-from parser.corpus.batching import PADDING
-from parser.corpus.errors import ArcbeamError
-from parser.corpus.word_pieces import MAX_PIECES, WordPieces
-from parser.models.piece_pooling import CONTEXT_SHARE, MODULE, PiecePooling, room_for
-from parser.models.transformer import Transformer
-from parser.training.pretrained_encoder import load_encoder
-from tests import checkpoints
-from tests.checkpoints import FAMILIES, MINILM, SENTENCES, VOCABULARY, WINDOW, write_checkpoint
-from tests.record_reference import KEPT, REFERENCE
+from parser.base.errors import ArcbeamError
+from parser.config.transformer_shape import TransformerShape
+from parser.features import packing
+from parser.features.batching import PADDING
+from parser.features.word_pieces import MAX_PIECES, WordPieces, room_for
+from parser.models.layers.piece_pooling import CONTEXT_SHARE, MODULE, PiecePooling
+from parser.models.layers.transformer import Transformer
+from parser.training.data.huggingface import load_encoder
+from tests.support import encoders
+from tests.support.encoders import FAMILIES, MINILM, SENTENCES, VOCABULARY, WINDOW, write_checkpoint
+from tests.support.record_reference import KEPT, REFERENCE
+
+
+def shape_of(checkpoint):
+    return TransformerShape(**{k: v for k, v in checkpoint.description.items() if k != "tokenizer"})
 
 
 def word_vectors(checkpoint, sentences):
     """In packed rows, as parsing runs it."""
-    architecture, splitter = checkpoint.pretrained
+    architecture, splitter = shape_of(checkpoint), WordPieces(checkpoint.description["tokenizer"])
     weights = {"params": checkpoint.weights["encoder"]["encoder"]["pretrained"]}
     pieces = splitter.encode([word for sentence in sentences for word in sentence])
     lengths = np.array(list(map(len, sentences)))
@@ -53,7 +58,7 @@ def test_a_model_from_the_hub_gives_the_outputs_of_the_transformers_library():
 def test_a_piece_of_a_long_sentence_is_read_in_a_window_with_context_on_both_sides(tmp_path):
     checkpoint = load_encoder(write_checkpoint(tmp_path / "e", "roberta"))
     weights = {"params": checkpoint.weights["encoder"]["encoder"]["pretrained"][MODULE]}
-    encode = jax.jit(Transformer(checkpoint.pretrained.architecture).apply)
+    encode = jax.jit(Transformer(shape_of(checkpoint)).apply)
     held, rng = WINDOW - 2, np.random.default_rng(0)
     context = int(CONTEXT_SHARE * held)
     sentences = [rng.choice(list("abcdefgh"), n).tolist() for n in (held, held + 1, 100, 254)]
@@ -70,7 +75,7 @@ def test_a_piece_of_a_long_sentence_is_read_in_a_window_with_context_on_both_sid
 
 def test_every_word_gets_pieces_and_none_gets_a_marker():
     words = ["[SEP]", "\u200b", "\ud800", "b" * 5000 + "z", "New York"]
-    pieces = WordPieces(checkpoints.tokenizer()).encode(words)
+    pieces = WordPieces(encoders.tokenizer()).encode(words)
     assert pieces.shape == (len(words), MAX_PIECES) and (pieces[:, 0] != PADDING).all()
     assert VOCABULARY.index("[SEP]") not in pieces
     assert [VOCABULARY[n] for n in pieces[3, [0, -1]]] == ["b", "##z"]

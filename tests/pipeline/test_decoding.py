@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import parser
-from parser.pipeline.confidence import UNDISPUTED, Calibration, Evidence
-from tests import twins
-from tests.helpers import SAMPLE, assert_valid, conllu_of, row, sentences_in, write
+from parser.pipeline.calibration import UNDISPUTED, Calibration, Evidence
+from tests.support import twins
+from tests.support.helpers import SAMPLE, assert_valid, conllu_of, row, sentences_in, write
 
 WORDS = ["I", "saw", "the", "man", "with", "a", "telescope"]
 
@@ -28,7 +28,9 @@ def test_kbest_trees_are_distinct_ordered_valid_and_scored_as_by_score(en, arcbe
 def test_derivations_that_lower_to_one_tree_count_once(en):
     trees = en.parse([["It", "works"]], kbest=200, beam_size=200)
     assert 20 < len(trees) == len({(*tree.heads, *tree.deprels) for tree in trees})
-    assert len(trees) < sum(bool(a.label) for a in en._components.parser.inventory.actions) - 1
+    assert (
+        len(trees) < sum(bool(a.label) for a in en.engine.components.parser.inventory.actions) - 1
+    )
 
 
 def test_score_takes_any_tree_and_nothing_else(en):

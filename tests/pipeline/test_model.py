@@ -9,11 +9,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import parser
-from parser.corpus.spacing import running_text
-from parser.pipeline import model, segmentation
-from tests import twins
-from tests.helpers import SAMPLE, assert_valid, conllu_of, sentences_in
-from tests.spacing import rebuild_text
+from experiments.raw_text import running_text
+from parser.pipeline import model
+from parser.text import segmenter
+from tests.support import twins
+from tests.support.helpers import SAMPLE, assert_valid, conllu_of, sentences_in
+from tests.support.spacing import rebuild_text
 
 AWKWARD = [
     *"#_|=\\ \t\n\r\x0b\x0c\x1c\x85\xa0\u2028\u3000\u200b\u200d\ufeff\x00\u0301\u0338\u1100\u1161",
@@ -65,7 +66,7 @@ def test_segmentation_does_not_depend_on_where_windows_fall(en, monkeypatch):
     text = running_text(parser.read(SAMPLE)) * 2
     whole = en.parse(text, offsets=True, until="tokenize")
     for size in (7, 100, 333):
-        monkeypatch.setattr(segmentation, "WINDOW_CHARS", size)
+        monkeypatch.setattr(segmenter, "WINDOW_CHARS", size)
         assert en.parse(text, offsets=True, until="tokenize") == whole
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import parser
-from tests.helpers import SAMPLE, write
+from tests.support.helpers import SAMPLE, write
 
 WRONG = {
     "records": (lambda en: en.parse([{"id": 1, "text": "Hi."}]), "type dict; pass [[word"),

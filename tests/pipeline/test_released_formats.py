@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 import parser
-from parser.pipeline.documents import FORMAT_VERSION
-from tests.helpers import SAMPLE, metrics_in
-from tests.record_format import RECORDS, SETTINGS, STOPPED_IN, parses
+from parser.pipeline.records import FORMAT_VERSION
+from tests.support.helpers import SAMPLE, metrics_in
+from tests.support.record_format import RECORDS, SETTINGS, STOPPED_IN, parses
 
 VERSIONS = [str(number) for number in range(1, FORMAT_VERSION + 1)]
 

@@ -3,16 +3,10 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from parser.search.beam import beam_search, read_trees
-from parser.transitions.arc_eager import ArcEager
-from parser.transitions.arc_standard import ArcStandard
-from tests import twins
-
-SYSTEMS = pytest.mark.parametrize(
-    ("system", "twin"),
-    [(ArcStandard(), twins.Standard), (ArcEager(), twins.Eager)],
-    ids=["standard", "eager"],
-)
+from parser.search.beam import beam_search
+from parser.search.trellis import read_trees
+from parser.transitions.network_features import NetworkSystem
+from tests.support import twins
 
 
 class Game:
@@ -25,15 +19,15 @@ class Game:
         self.table = scale * np.random.default_rng(0).normal(size=shape).astype(np.float32)
 
     def scorer(self, row, features, legal):
-        if isinstance(self.system, ArcStandard):
-            tokens = features.tokens[0], features.tokens[1], features.tokens[4]
+        if isinstance(self.system, NetworkSystem):
+            tokens = features.positions[0], features.positions[1], features.positions[4]
         else:
-            tokens = features.top.token, features.top.head, features.buffer[0]
+            tokens = features.top.word, features.top.head, features.buffer[0]
         return jnp.asarray(self.table)[row, *tokens]
 
     def twin_scorer(self, row):
         def score(state):
-            is_standard = isinstance(self.system, ArcStandard)
+            is_standard = isinstance(self.system, NetworkSystem)
             second = state.at(1) if is_standard else state.head(state.at(0))[0]
             return self.table[row, state.at(0), second, state.buffer(1)[0]].tolist()
 
@@ -44,7 +38,10 @@ class Game:
 
         def run():
             trellis = beam_search(
-                *(self.system, self.inventory, self.scorer, jnp.asarray(self.lengths)),
+                self.system,
+                self.inventory,
+                self.scorer,
+                jnp.asarray(self.lengths),
                 capacity=self.capacity,
                 beam_size=beam_size,
                 margin=margin,
@@ -56,7 +53,7 @@ class Game:
             yield scores[scores > -np.inf], heads[scores > -np.inf, :length].tolist()
 
 
-@SYSTEMS
+@twins.each_system
 @pytest.mark.parametrize(("beam_size", "margin"), [(1, None), (2, None), (8, None), (8, 1.0)])
 def test_the_beam_equals_the_twins(system, twin, beam_size, margin):
     game = Game(system, [1, 2, 3, 5, 8, 9, 9, 4])
@@ -68,7 +65,7 @@ def test_the_beam_equals_the_twins(system, twin, beam_size, margin):
         assert trees[0] == beam[0].state.tree()[0]
 
 
-@SYSTEMS
+@twins.each_system
 def test_a_wide_beam_is_exhaustive_and_holds_each_tree_once(system, twin):
     game = Game(system, [1, 2, 3, 4, 5], labels=["a"])
     for row, (scores, trees) in enumerate(game.search(256)):
@@ -86,7 +83,7 @@ def test_a_wide_beam_is_exhaustive_and_holds_each_tree_once(system, twin):
         assert total(trees[0]) == pytest.approx(max(map(total, every_tree)))
 
 
-@SYSTEMS
+@twins.each_system
 @pytest.mark.parametrize("scale", [0.0, 1e30])
 def test_every_hypothesis_ends_in_a_tree_whatever_the_scores(system, twin, scale):
     for _, trees in Game(system, list(range(1, 21)), scale=scale).search(4):
@@ -94,7 +91,7 @@ def test_every_hypothesis_ends_in_a_tree_whatever_the_scores(system, twin, scale
         assert all(twins.is_tree(heads) and twins.is_projective(heads) for heads in trees)
 
 
-@SYSTEMS
+@twins.each_system
 def test_a_spare_row_changes_nothing(system, twin):
     (scores, trees), _ = Game(system, [6, 0]).search(4)
     ((alone_scores, alone_trees),) = Game(system, [6]).search(4)

@@ -4,7 +4,7 @@ import pytest
 
 from parser.search.chu_liu_edmonds import chu_liu_edmonds
 from parser.search.eisner import eisner
-from tests import twins
+from tests.support import twins
 
 DECODERS = pytest.mark.parametrize(
     ("decode", "projective"), [(eisner, True), (chu_liu_edmonds, False)], ids=["eisner", "cle"]

@@ -3,9 +3,13 @@ import shutil
 import pytest
 
 import parser
-from parser.corpus.spacing import running_text
-from parser.training.presets import DEFAULT_PRESET, configure, inherited_settings
-from tests.helpers import SAMPLE, SMALL, assert_valid, conllu_of, row, write
+from experiments.raw_text import running_text
+from parser.config.presets import DEFAULT_PRESET, configure
+from parser.pipeline import model_folder
+from parser.training.continuing import inherited_settings
+from parser.training.loop.warm_start import by_column_name
+from tests.support.helpers import SAMPLE, SMALL, assert_valid, conllu_of, row, write
+from tests.support.record_format import RECORDS
 
 
 def test_the_default_preset_learns_everything_without_jackknifing_and_exports(
@@ -51,6 +55,7 @@ def test_a_continued_model_learns_new_words_and_labels_and_keeps_the_old(tmp_pat
     [
         ({"preset": "weiss"}, "drop --preset=weiss"),
         ({"settings": {"encoder.hidden_size": 7}}, "encoder.hidden_size cannot change"),
+        ({"settings": {"network.system": "arc_hybrid"}}, "network.system cannot change"),
         ({"init_from": "nowhere"}, "no such model folder"),
     ],
 )
@@ -60,11 +65,12 @@ def test_what_cannot_be_continued_is_refused(tmp_path, options, message):
 
 
 def test_continuing_is_gentler_unless_settings_say_otherwise():
-    base = configure("accurate", {"encoder.hidden_size": 7})
-    wanted = inherited_settings(base, "accurate", "accurate", {"tokenizer.learning_rate": 0.5})
-    config = configure("accurate", wanted)
+    base = model_folder.read(RECORDS / "1" / "accurate")
+    config = configure(
+        "accurate", inherited_settings(base, "accurate", {"tokenizer.learning_rate": 0.5})
+    )
     assert (config.pretraining.learning_rate, config.pretraining.weight_decay) == (0.001, 0)
-    assert (config.tokenizer.learning_rate, config.encoder.hidden_size) == (0.5, 7)
+    assert (config.tokenizer.learning_rate, config.encoder.hidden_size) == (0.5, 12)
 
 
 def test_an_encoder_needs_no_tags_and_can_end_with_the_perceptron(tmp_path):
@@ -72,6 +78,7 @@ def test_an_encoder_needs_no_tags_and_can_end_with_the_perceptron(tmp_path):
         tmp_path / "bare.conllu", row(1, "Hello", 0, "root") + row(2, "you", 1, "vocative")
     )
     settings = SMALL | {"structured.method": "perceptron", "encoder.recurrent_layers": 0}
+    settings |= {"network.system": "arc_hybrid"}
     model = parser.train(path, tmp_path / "m", settings=settings)
     assert list(model.info["stages"]) == ["pretraining", "perceptron"]
     (sentence,) = model.parse("Hello you")
@@ -86,3 +93,14 @@ def test_the_defaults_follow_the_size_of_the_treebank_and_settings_overrule_them
     assert large.pretraining.max_epochs < usual.pretraining.max_epochs
     assert configure("accurate", {"pretraining.passes": 1}, num_words=100).pretraining.passes == 1
     assert configure("weiss", num_words=100) == configure("weiss")
+
+
+def test_a_model_that_learns_a_new_column_keeps_each_output_layer_with_its_own():
+    old = {"encoder": "e", "emissions": "upos", "transitions": "t", "heads_0": "f", "heads_1": "r"}
+    moved = by_column_name(old, ["upos", "feats", "rule"], ["upos", "xpos", "feats", "rule"])
+    assert moved == {"encoder": "e", "emissions": "upos", "transitions": "t"} | {
+        "heads_1": "f",
+        "heads_2": "r",
+    }
+    moved = by_column_name(old, ["xpos", "feats", "rule"], ["upos", "xpos", "feats", "rule"])
+    assert moved == {"encoder": "e", "heads_1": "f", "heads_2": "r"}

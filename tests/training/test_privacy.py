@@ -6,7 +6,7 @@ import re
 import pytest
 
 import parser
-from tests.helpers import QUICK, REPOSITORY, SAMPLE, SMALL, row, write
+from tests.support.helpers import QUICK, REPOSITORY, SAMPLE, SMALL, row, write
 
 ADDRESSES = ["Jane.Roe@clinic.example", "https://wiki.example/quorbly"]
 SEEN_ONCE = {"Zyxwina": "Zyxwina", "Wm": "Wilhelmus", "snarfles": "snarfle", "vexqa": "vexqa"}

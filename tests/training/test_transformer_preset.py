@@ -7,10 +7,10 @@ import pytest
 import safetensors.numpy
 
 import parser
-from parser.models.transformer import FROZEN
-from parser.training.pretrained_encoder import load_encoder
-from tests.checkpoints import WINDOW, write_checkpoint
-from tests.helpers import SAMPLE, SMALL, assert_valid, conllu_of, weights_in, write
+from parser.models.layers.transformer import FROZEN
+from parser.training.data.huggingface import load_encoder
+from tests.support.encoders import WINDOW, write_checkpoint
+from tests.support.helpers import SAMPLE, SMALL, assert_valid, conllu_of, weights_in, write
 
 SETTINGS = SMALL | {"encoder.recurrent_layers": 0, "tokenizer.max_epochs": 1}
 SETTINGS |= {"pretraining.max_epochs": 3, "pretraining.batch_size": 512}

@@ -5,10 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from parser.search.beam import beam_search, follow, read_trees
-from parser.transitions.arc_eager import ArcEager, label_bits
-from parser.transitions.arc_standard import ArcStandard
-from parser.transitions.system import (
+from parser.features.actions import (
     LEFT_ARC,
     NO_LABEL,
     REDUCE,
@@ -18,13 +15,13 @@ from parser.transitions.system import (
     Action,
     Inventory,
 )
-from tests import twins
+from parser.search.beam import beam_search
+from parser.search.trellis import follow, read_trees
+from parser.transitions.arc_eager import ArcEager, label_bits
+from parser.transitions.arc_hybrid import ArcHybrid
+from parser.transitions.arc_standard import ArcStandard
+from tests.support import twins
 
-SYSTEMS = pytest.mark.parametrize(
-    ("system", "twin"),
-    [(ArcStandard(), twins.Standard), (ArcEager(), twins.Eager)],
-    ids=["standard", "eager"],
-)
 CAPACITY = 14
 
 
@@ -57,11 +54,13 @@ def test_oracles_on_a_sentence_worked_out_on_paper():
     nsubj, det = Action(LEFT_ARC, "nsubj"), Action(LEFT_ARC, "det")
     standard = [shift, shift, nsubj, shift, shift, det, obj, root]
     assert ArcStandard().oracle(heads, labels) == standard
+    hybrid = [shift, nsubj, shift, shift, det, shift, obj, root]
+    assert ArcHybrid().oracle(heads, labels) == hybrid
     eager = [shift, nsubj, shift, shift, det, obj, Action(REDUCE), root]
     assert ArcEager().oracle(heads, labels) == eager
 
 
-@SYSTEMS
+@twins.each_system
 def test_the_oracle_rebuilds_every_projective_tree(system, twin):
     rng, inventory = np.random.default_rng(1), twins.inventory(system)
     trees = [heads for n in range(1, 7) for heads in twins.all_trees(n, projective=True)]
@@ -95,17 +94,23 @@ def test_the_oracle_rebuilds_every_projective_tree(system, twin):
         assert label_ids[:length].tolist() == list(map(label_id, tree[1]))
 
 
-@SYSTEMS
+@twins.each_system
 def test_legal_actions_equal_the_twins(system, twin):
     for state, _, legal in random_walks(system, twin):
         assert set(np.flatnonzero(legal).tolist()) == state.legal()
 
 
-def test_the_twenty_positions_and_twelve_labels_equal_the_twins():
-    for state, features, _ in random_walks(ArcStandard(), twins.Standard):
-        tokens, labels = state.features()
-        assert (len(tokens), len(labels)) == (20, 12)
-        assert features.tokens == tokens
+@pytest.mark.parametrize(
+    ("system", "twin", "sizes"),
+    [(ArcStandard(), twins.Standard, (20, 12)), (ArcHybrid(), twins.Hybrid, (23, 15))],
+    ids=["arc_standard", "arc_hybrid"],
+)
+def test_the_networks_positions_and_labels_equal_the_twins(system, twin, sizes):
+    assert (system.num_positions, system.num_label_positions) == sizes
+    for state, features, _ in random_walks(system, twin):
+        positions, labels = state.features()
+        assert (len(positions), len(labels)) == sizes
+        assert features.positions == positions
         assert features.labels == list(map(label_id, labels))
 
 
@@ -114,7 +119,7 @@ def test_arc_eager_features_equal_the_twins():
         top, item = state.at(0), features.top
         head, label = state.head(top)
         grandparent, head_label = state.head(head)
-        assert (item.token, item.head, item.grandparent) == (top, head, grandparent)
+        assert (item.word, item.head, item.grandparent) == (top, head, grandparent)
         assert (item.label, item.head_label) == (label_id(label), label_id(head_label))
         assert features.buffer == state.buffer(3)
         sides = (item.left, top, -1), (item.right, top, +1), (features.front_left, state.front, -1)

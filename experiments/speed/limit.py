@@ -1,0 +1,56 @@
+"""How fast a model would be if only its matrix products took time."""
+
+import time
+
+import jax
+import numpy as np
+from flax.traverse_util import flatten_dict
+
+import parser
+from parser.devices.backend import batch_scale
+from parser.devices.batch_runner import Programs
+from parser.pipeline.decoding import choose_search
+
+SIZE, REPEATS = 1024, 8
+STEPS_PER_WORD = 2
+# Not multiplied for each word: they serve training alone, or once a batch.
+UNCOUNTED = {"head_selection", "part_kernel", "label_kernel"}
+
+
+def flops_per_word(model: parser.Model, beam_size: int | None) -> int:
+    """With a full beam, and a first-layer product for every word. Hashed features count nothing."""
+    engine = model.engine
+    search, weights = choose_search(engine, None, beam_size), engine.weights
+    once = _kernel_sizes(weights[engine.components.tagger.PART])
+    if "network" not in weights:
+        return 2 * once
+    first_layer = weights["network"]["token_kernel"].size
+    each_step = _kernel_sizes(weights["network"]) - first_layer
+    if search.decoder == "structured":
+        each_step += sum(part.size for part in weights["structured"].values())
+    return 2 * (once + first_layer + STEPS_PER_WORD * search.beam_size * each_step)
+
+
+def _kernel_sizes(weights: dict) -> int:
+    return sum(
+        array.size
+        for path, array in flatten_dict(weights).items()
+        if path[-1].endswith(("kernel", "projection")) and UNCOUNTED.isdisjoint(path)
+    )
+
+
+def flops_per_second() -> float:
+    """The best of a large square product, compiled by default and as parsing compiles it."""
+    size = SIZE * batch_scale()
+    matrix = jax.device_put(np.random.default_rng(0).random((size, size), np.float32))
+    default = jax.jit(jax.numpy.matmul)
+    times = []
+    for call in (
+        (lambda: default(matrix, matrix)),
+        Programs(jax.numpy.matmul).bind(matrix, matrix, ()),
+    ):
+        for _ in range(REPEATS):
+            start = time.perf_counter()
+            call().block_until_ready()
+            times.append(time.perf_counter() - start)
+    return 2 * size**3 / min(times)

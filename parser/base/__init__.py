@@ -1,0 +1,1 @@
+"""Errors, limits, safe files and threads: what every other folder needs."""

@@ -1,0 +1,75 @@
+"""The errors that a user can cause, and the policy of skipping bad sentences."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+logger = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+
+# They would drive a terminal or break XML, and bidirectional overrides would garble the rest.
+CONTROLS = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+class ArcbeamError(Exception):
+    """Bad input, a bad setting or an unusable model. The message says what to fix."""
+
+
+class InputError(ArcbeamError):
+    """A fault at a known line of a known file."""
+
+    def __init__(self, source: str, line: int, cause: str) -> None:
+        super().__init__(source, line, cause)
+        self.source, self.line, self.cause = source, line, cause
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.line}: {self.cause}"
+
+
+class BadSentences:
+    """Decides the fate of a faulty sentence: stop there, or skip it and count it."""
+
+    MAX_WARNINGS = 10
+
+    def __init__(self, skip: bool = False) -> None:
+        self.skip = skip
+        self.count = 0
+
+    def handle(self, error: InputError) -> None:
+        if not self.skip:
+            raise error
+        self.count += 1
+        if self.count <= self.MAX_WARNINGS:
+            logger.warning("skipping a sentence: %s", error)
+
+    def passing(self, items: Iterable[Item], check: Callable[[Item], object]) -> Iterator[Item]:
+        """The items for which `check` raises no InputError. The others are handled."""
+        for item in items:
+            try:
+                check(item)
+            except InputError as error:
+                self.handle(error)
+            else:
+                yield item
+
+    def report(self) -> None:
+        if self.count:
+            logger.warning("skipped %s", plural(self.count, "invalid sentence"))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def without_controls(text: str) -> str:
+    """Tabs and line feeds stay."""
+    return CONTROLS.sub("\ufffd", text)
+
+
+def quote(text: str, limit: int = 40) -> str:
+    """A piece of the input, short enough for a message."""
+    return repr(text if len(text) <= limit else text[:limit] + "...")

@@ -1,0 +1,158 @@
+"""Named configurations: each lists where it differs from the defaults, which are `weiss`."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from parser.base.errors import ArcbeamError
+from parser.config.settings import Config
+
+DEFAULT_PRESET = "accurate"
+DEFAULT_SEED = 1
+DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
+
+# The settings of these presets are for a treebank of NOMINAL_WORDS, and are fitted to other sizes.
+FITTED_TO_SIZE = ("accurate", "fast", "transformer")
+NOMINAL_WORDS = 200_000
+MAX_PASSES, MIN_EPOCHS = 8, 10
+
+
+_ENCODER = {
+    "parser": "encoder",
+    "network.label_size": 16,
+    "network.hidden_sizes": (192,),
+    "network.stack_tokens": 3,
+    "network.buffer_tokens": 1,
+    "network.descendant_tokens": 2,
+    "network.descendant_labels": 2,
+    "pretraining.optimizer": "adam",
+    "pretraining.batch_size": 2048,
+    "pretraining.learning_rate": 0.005,
+    "pretraining.l2": 0.0,
+    "pretraining.weight_decay": 0.15,
+    "pretraining.word_dropout": 2.0,
+    "pretraining.patience": 10,
+    "structured.method": "global",
+    "structured.phi": ("hidden",),
+    "structured.batch_size": 32,
+    "structured.learning_rate": 0.0005,
+    "structured.word_dropout": 2.0,
+}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "accurate": _ENCODER | {"pretraining.max_epochs": 26, "structured.max_epochs": 3},
+    "fast": {
+        **_ENCODER,
+        "encoder.embedding_size": 48,
+        "encoder.hidden_size": 48,
+        "encoder.recurrent_layers": 2,
+        "encoder.output_size": 64,
+        "encoder.dropout": 0.12,
+        "encoder.feature_dropout": 0.15,
+        "encoder.token_dropout": 0.0,
+        "pretraining.weight_decay": 0.08,
+        "network.hidden_sizes": (128,),
+        "network.dropout": 0.1,
+        "pretraining.learning_rate": 0.008,
+        "pretraining.max_epochs": 14,
+        "structured.beam_size": 1,
+        "structured.max_epochs": 0,
+    },
+    "transformer": {
+        **_ENCODER,
+        "parser": "transformer",
+        "encoder.embedding_size": 384,
+        "encoder.hidden_size": 192,
+        "encoder.recurrent_layers": 1,
+        "encoder.output_size": 192,
+        "encoder.dropout": 0.12,
+        "encoder.token_dropout": 0.0,
+        "network.hidden_sizes": (384,),
+        "pretraining.learning_rate": 0.002,
+        "pretraining.weight_decay": 0.05,
+        "pretraining.max_epochs": 5,
+        "structured.max_epochs": 0,
+    },
+    "weiss": {},
+    "weiss_large": {
+        "network.hidden_sizes": (2048, 2048),
+        "pretraining.batch_size": 32,
+        "pretraining.max_epochs": 30,
+    },
+    "chen_manning": {
+        "network.word_size": 50,
+        "network.tag_size": 50,
+        "network.label_size": 50,
+        "network.hidden_sizes": (200,),
+        "network.activation": "cube",
+        "network.stack_tokens": 3,
+        "network.buffer_tokens": 3,
+        "network.dropout": 0.5,
+        "pretraining.optimizer": "adagrad",
+        "pretraining.learning_rate": 0.01,
+        "pretraining.l2": 1e-8,
+        "pretraining.batch_size": 256,
+        "pretraining.max_epochs": 12,
+        "structured.beam_size": 1,
+        "structured.max_epochs": 0,
+    },
+    "zhang_nivre": {
+        "parser": "linear",
+        "min_word_count": 1,
+        "structured.beam_size": 32,
+        "structured.batch_size": 4,
+        "structured.max_epochs": 30,
+        "linear.hash_bits": 24,
+    },
+    "mst": {
+        "parser": "graph",
+        "min_word_count": 1,
+        "structured.beam_size": 1,
+        "structured.batch_size": 4,
+        "structured.max_epochs": 10,
+    },
+}
+# Epochs with silver are three times as long, so larger and cheaper batches still make more updates.
+WITH_SILVER: dict[str, dict[str, Any]] = {
+    "weiss": {"pretraining.batch_size": 128, "pretraining.max_epochs": 14}
+}
+
+
+def configure(
+    preset: str,
+    settings: Mapping[str, Any] | None = None,
+    max_epochs: int | None = None,
+    num_words: int = NOMINAL_WORDS,
+    has_silver: bool = False,
+) -> Config:
+    """The preset fitted to the data, then the settings, then the cap on epochs."""
+    if preset not in PRESETS:
+        raise ArcbeamError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
+    config = Config().override(PRESETS[preset])
+    fitted = _for_size(config, num_words) if preset in FITTED_TO_SIZE else {}
+    fitted |= WITH_SILVER.get(preset, {}) if has_silver else {}
+    config = config.override({**fitted, **(settings or {})})
+    if max_epochs is None:
+        return config
+    if max_epochs < 1:
+        raise ArcbeamError(f"max_epochs must be at least 1, not {max_epochs}")
+    limits = {
+        name: value for name, value in config.settings().items() if name.endswith("max_epochs")
+    }
+    return config.override({name: min(value, max_epochs) for name, value in limits.items()})
+
+
+def _for_size(config: Config, num_words: int) -> dict[str, Any]:
+    """The words that training sees grow with the square root of the treebank's.
+
+    A small one also gets smaller batches, to keep up the number of updates, and more dropout.
+    """
+    pretraining, scale = config.pretraining, math.sqrt(NOMINAL_WORDS / num_words)
+    passes = min(max(round(scale), 1), MAX_PASSES)
+    epochs = round(pretraining.max_epochs * min(scale, 1) + 0.4)
+    return {
+        "pretraining.passes": passes,
+        "pretraining.batch_size": pretraining.batch_size // min(passes, 2),
+        "pretraining.max_epochs": max(epochs, min(MIN_EPOCHS, pretraining.max_epochs)),
+        "encoder.dropout": round(config.encoder.dropout + 0.03 * (min(passes, 4) - 1), 2),
+    }

@@ -1,0 +1,1 @@
+"""Draws trees for a terminal or as SVG."""

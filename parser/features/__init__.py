@@ -1,0 +1,1 @@
+"""Vocabularies and batches, which turn sentences into arrays."""

@@ -1,0 +1,90 @@
+"""What the tagger and the tokenizer see of a word: the word itself, its affixes and its shape."""
+
+import re
+import struct
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from parser.base.memo import Memo
+from parser.corpus.word_forms import clip_word, normalize_word
+from parser.features.vocabulary import Vocabulary, frequent
+
+Extractor = Callable[[str], Sequence[str]]
+
+
+class _CharacterClasses(dict[int, str]):
+    """For `str.translate`."""
+
+    def __missing__(self, code: int) -> str:
+        name = character = chr(code)
+        if character.isalpha():
+            name = "X" if character.isupper() else "x" if character.islower() else "a"
+        self[code] = "d" if character.isdigit() else name
+        return self[code]
+
+
+CHARACTER_CLASSES = _CharacterClasses()
+BEFORE_TWO_MORE = re.compile(r"(.)(?=\1\1)", re.DOTALL)
+
+
+def shape(form: str) -> str:
+    """`McKay-2000` gives `XxXxx-dd`: a class for each character, a run cut to two."""
+    return BEFORE_TWO_MORE.sub("", clip_word(form).translate(CHARACTER_CLASSES))[:12]
+
+
+def word_features(form: str) -> Sequence[str]:
+    word, outline = normalize_word(form), shape(form)
+    return (
+        "w" + word,
+        "x" + outline,
+        f"L{min(len(word), 12)}{outline[:2]}",
+        "1" + word[:1],
+        "2" + word[:2],
+        "3" + word[:3],
+        "4" + word[:4],
+        "a" + word[-1:],
+        "b" + word[-2:],
+        "c" + word[-3:],
+        "d" + word[-4:],
+        "e" + word[-5:],
+        # A capital changes what a word or a suffix says: Apple, -ing in a name.
+        ("C" if form[:1].isupper() else "l") + word[-3:],
+        "W" + outline[:2] + word if form[:1].isupper() else "",
+    )
+
+
+def atom_features(atom: str) -> Sequence[str]:
+    word = normalize_word(atom)
+    cased = "C" + word if atom[:1].isupper() else ""
+    return "w" + word, cased, "x" + shape(atom), "2" + word[:2], "b" + word[-2:], "c" + word[-3:]
+
+
+class Spelling:
+    """Turns words into rows of feature ids, extracting once for each distinct word."""
+
+    def __init__(self, extract: Extractor, features: Sequence[str]) -> None:
+        self.vocabulary = vocabulary = Vocabulary(features)
+        self.width = len(extract("x"))
+        pack = struct.Struct(f"{self.width}i").pack
+        self._rows = Memo[str, bytes](lambda form: pack(*vocabulary.ids(extract(form))))
+
+    def encode(self, forms: Iterable[str]) -> np.ndarray:
+        rows = b"".join(map(self._rows.__getitem__, forms))
+        return np.frombuffer(rows, np.int32).reshape(-1, self.width)
+
+
+def select_features(extract: Extractor, forms: Iterable[str], min_word_count: int) -> list[str]:
+    """Words, and the features that are frequent or that several words share."""
+    tokens: Counter[str] = Counter()
+    types: Counter[str] = Counter()
+    for form, count in Counter(forms).items():
+        for feature in filter(None, extract(form)):
+            tokens[feature] += count
+            types[feature] += 1
+    return [
+        feature
+        for feature in frequent(tokens)
+        if types[feature] > 1 or tokens[feature] >= (min_word_count if feature[0] == "w" else 10)
+    ]

@@ -1,0 +1,64 @@
+"""Steers a search towards given arcs.
+
+An action that loses one is costly but never illegal, so no state is a dead end. Afterwards
+`partial_trees.impose` adds what the search could not make, such as crossing arcs.
+"""
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+from parser.corpus.pseudo_projective import plain_label
+from parser.devices.arrays import Scalar, take
+from parser.features.actions import LEFT_ARC, NO_LABEL, NO_WORD, Inventory
+from parser.features.batching import PADDING, SentenceBatch
+from parser.features.given_arcs import FREE, Given
+from parser.search.beam import Cost
+from parser.transitions.system import State, TransitionSystem
+
+HEAD_COST, LABEL_COST = 2, 1
+
+# Position p of a sentence stands in column p + 1. NO_WORD, ROOT and the end are free.
+GivenBatch = Int[Array, "rows positions fields"]
+
+
+def given_batch(table: np.ndarray | None, batch: SentenceBatch) -> np.ndarray | None:
+    columns = (0, 0), (2, 1)
+    return None if table is None else table[np.pad(batch.words, columns, constant_values=PADDING)]
+
+
+def transition_cost(system: TransitionSystem, inventory: Inventory, given: GivenBatch) -> Cost:
+    plain_labels = inventory.labels.encode(plain_label(a.label) for a in inventory.actions)
+    # Where the model has no such action, avoiding the label would only put the arc off.
+    exists = np.zeros((len(inventory.labels), len(inventory)), bool)
+    for label, kind in zip(plain_labels, inventory.kinds):
+        exists[label] |= inventory.kinds == kind
+    exists &= inventory.label_ids != NO_LABEL
+
+    def cost(row: Scalar, state: State) -> Int[Array, " actions"]:
+        def at(position: Scalar) -> Given:
+            place = row * given.shape[1] + position + 1
+            return Given(*jnp.unstack(take(given.reshape(-1, len(FREE)), place)))
+
+        def has_other_label(dependent: Given) -> Array:
+            can_differ = take(exists, dependent.label) | (
+                (dependent.head == NO_WORD) & (inventory.label_ids != NO_LABEL)
+            )
+            return (dependent.label != NO_LABEL) & (dependent.label != plain_labels) & can_differ
+
+        on_left, on_right = (has_other_label(at(position)) for position in system.dependents(state))
+        loses_label = jnp.where(inventory.kinds == LEFT_ARC, on_left, on_right)
+        loses_head = inventory.mask(system.violations(state, at))
+        return HEAD_COST * loses_head + LABEL_COST * loses_label
+
+    return cost
+
+
+def steered_arc_scores(
+    scores: Float[Array, "rows heads dependents"], given: GivenBatch
+) -> Float[Array, "rows heads dependents"]:
+    """Lowers the arcs that contradict a given one, by more than any two trees' scores differ."""
+    wanted = Given(*jnp.unstack(given[:, None, 1:-1], axis=-1)).head
+    heads = jnp.arange(wanted.shape[-1])[:, None]
+    penalty = 1 + jnp.ptp(scores, axis=1, keepdims=True).sum(axis=2, keepdims=True)
+    return scores - penalty * ((wanted != NO_WORD) & (wanted != heads))

@@ -1,0 +1,1 @@
+"""Rules over strings: segmenting raw text, expanding multiword tokens, and lemmas."""

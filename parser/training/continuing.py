@@ -1,0 +1,52 @@
+"""What a run takes over from the model of `--init_from`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import jax
+import numpy as np
+
+from parser.base.errors import ArcbeamError
+from parser.config.presets import configure
+from parser.pipeline.components import Components
+from parser.pipeline.model_folder import SavedModel, Weights
+from parser.training.loop.warm_start import by_column_name
+
+# At its full rates, a model that continues on little data loses more than it learns.
+CONTINUED_RATES = ("tokenizer.learning_rate", "tagger.learning_rate", "pretraining.learning_rate")
+CONTINUED_RATE_DIVISOR = 5
+
+
+def inherited_settings(
+    base: SavedModel, preset: str, settings: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Returns gentler defaults, overridden by `settings`, and the base's architecture."""
+    base_preset, config = base.info["preset"], base.components.config
+    if "network" not in base.weights:
+        raise ArcbeamError(f"--init_from needs a neural model, and this is a {base_preset} model")
+    if preset != base_preset:
+        raise ArcbeamError(f"--init_from names a {base_preset} model; drop --preset={preset}")
+    fixed, wanted = config.architecture(), config.override(settings).settings()
+    for name, value in fixed.items():
+        if wanted[name] != value:
+            raise ArcbeamError(f"{name} cannot change: the model of --init_from has {value}")
+    defaults = configure(preset).settings()
+    gentler = {name: defaults[name] / CONTINUED_RATE_DIVISOR for name in CONTINUED_RATES}
+    # Decay would shrink the embedding of every word that the new data lacks.
+    return {**gentler, "pretraining.weight_decay": 0.0, **settings, **fixed}
+
+
+def inherited_weights(base: SavedModel, components: Components) -> Weights:
+    """Returns the base's weights, arranged so that `warm_start.inherit` puts each in its place."""
+    weights = jax.tree.map(lambda array: array.astype(np.float32), base.weights)
+    old = base.components
+    if old.tagger:
+        columns = ([*model.tagset.columns, "lemma rule"] for model in (old, components))
+        weights[old.tagger.PART] = by_column_name(weights[old.tagger.PART], *columns)
+    if old.tokenizer and components.tokenizer:
+        # The rows for gaps and pairs follow those of the features, so new features go before them.
+        known = len(old.tokenizer.spelling.vocabulary)
+        added = len(components.tokenizer.spelling.vocabulary) - known
+        layer = weights["tokenizer"]["ConvolutionalEncoder_0"]
+        layer["embedding"] = np.insert(layer["embedding"], [known] * added, 0, axis=0)
+    return weights

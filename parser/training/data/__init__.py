@@ -1,0 +1,1 @@
+"""What training learns from: treebanks, silver data, vectors and pretrained encoders."""

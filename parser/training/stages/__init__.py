@@ -1,0 +1,1 @@
+"""The steps of training. `training.plan` puts them in order."""

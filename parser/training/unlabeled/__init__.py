@@ -1,0 +1,1 @@
+"""Word vectors and silver data from unlabeled text."""

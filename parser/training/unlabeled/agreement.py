@@ -1,0 +1,157 @@
+"""Runs the teachers of tri-training on the same sentences, and finds where they agree.
+
+A teacher is a model, or a CoNLL file with another tool's parse.
+"""
+
+import dataclasses
+import functools
+import json
+import statistics
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from parser.base.errors import BadSentences
+from parser.base.paths import PathLike
+from parser.corpus import trees
+from parser.corpus.extra_roots import folded_tree
+from parser.corpus.sentence import CONFIDENCE, EMPTY, Sentence
+from parser.corpus.side_by_side import aligned
+from parser.features import batching
+from parser.formats import conllu_plus
+from parser.formats.conllu import read_conll
+from parser.formats.source import Source, StringSource
+from parser.formats.treebank_files import read_sentences
+from parser.jobs.task import absolute
+from parser.loading import load
+from parser.pipeline import model_names
+
+# A longer sentence is not parsed. No two teachers would agree on it, and it would take long.
+MAX_WORDS = 500
+
+
+class Labelled(NamedTuple):
+    """A stretch of the input: how much it was, and its agreed sentences as the first teacher's."""
+
+    num_sentences: int
+    num_words: int
+    agreed: list[Sentence]
+
+    def to_bytes(self) -> bytes:
+        text = "".join(sentence.to_conllu() for sentence in self.agreed)
+        return json.dumps([self.num_sentences, self.num_words, text], ensure_ascii=False).encode()
+
+    @classmethod
+    def read(cls, path: Path) -> "Labelled":
+        with Source(path).binary() as stream:
+            num_sentences, num_words, text = json.load(stream)
+        agreed = read_conll(StringSource(text).blocks(), str(path), BadSentences())
+        return cls(num_sentences, num_words, list(agreed))
+
+
+def is_file(teacher: PathLike) -> bool:
+    """Whether a teacher is given as its output, and not as a model."""
+    is_bundled = isinstance(teacher, model_names.Bundled)
+    return not is_bundled and Path(teacher).exists() and not Path(teacher).is_dir()
+
+
+def _mean_confidence(sentence: Sentence) -> float:
+    """The least of them would keep only short sentences."""
+    confidences = []
+    for word in sentence:
+        try:
+            confidence = word.confidence
+        except ValueError:
+            confidence = None
+        if confidence is None or not 0 <= confidence <= 1:
+            wanted = f"{CONFIDENCE}= with a probability in MISC, as `parse --confidence` writes it"
+            raise sentence.error(f"--min_confidence needs {wanted}", word.id)
+        confidences.append(confidence)
+    return statistics.fmean(confidences)
+
+
+def read_parses(paths: Sequence[PathLike], encoding: str, bad: BadSentences) -> list[Any]:
+    sources = [Source(path, encoding) for path in paths]
+    return [read_sentences(source, bad) for source in sources]
+
+
+@dataclasses.dataclass(frozen=True)
+class AgreementTask:
+    """With a file among the teachers, `paths` is that file: its sentences bring their trees."""
+
+    paths: Sequence[PathLike]
+    teachers: Sequence[PathLike]
+    shard_words: int
+    min_confidence: float
+    options: dict[str, Any]  # for reading
+
+    def absolute(self) -> "AgreementTask":
+        teachers = [
+            Path(p).absolute() if is_file(p) else model_names.pinned(p) for p in self.teachers
+        ]
+        return dataclasses.replace(self, paths=absolute(self.paths), teachers=teachers)
+
+    def compare_files(self) -> Iterator[Labelled]:
+        """When every teacher is a file there is nothing to parse, and so nothing to save."""
+        for window in batching.windows(self._groups(), self.shard_words, lambda g: len(g[0])):
+            yield Labelled(len(window), sum(len(g[0]) for g in window), self._agreed(window))
+
+    def shards(self) -> Iterator[list[Sentence]]:
+        sentences: Iterable[Sentence]
+        if any(map(is_file, self.teachers)):
+            sentences = (sentence for (sentence,) in self._groups())
+        else:
+            model = load(self.teachers[0])
+            sentences = model.parse_files(self.paths, until="tokenize", **self.options)
+        return batching.windows(sentences, self.shard_words)
+
+    def worker(self) -> Callable[[list[Sentence]], bytes]:
+        models = [None if is_file(teacher) else load(teacher) for teacher in self.teachers]
+
+        def label(shard: list[Sentence]) -> bytes:
+            short = [sentence for sentence in shard if len(sentence) <= MAX_WORDS]
+            parses = [
+                model.parse(short, confidence=self.needs_confidence(number)) if model else short
+                for number, model in enumerate(models)
+            ]
+            agreed = self._agreed(zip(*parses))
+            return Labelled(len(shard), sum(map(len, shard)), agreed).to_bytes()
+
+        return label
+
+    def needs_confidence(self, teacher_number: int) -> bool:
+        return teacher_number == 0 and self.min_confidence > 0
+
+    def agree(self, parses: Sequence[Sentence]) -> bool:
+        """The same heads and labels, making a tree. Another tool's failed parse is no tree.
+
+        Such a tool may leave words on 0, but a model gives several roots only as its treebank did.
+        """
+        first, last, least = parses[0], parses[-1], self.min_confidence
+        return (
+            len(first) <= MAX_WORDS
+            and (first.heads, first.deprels) == (last.heads, last.deprels)
+            and None not in first.heads
+            and EMPTY not in first.deprels
+            and trees.is_tree(
+                folded_tree(first).heads if self._has_a_model else trees.tree_heads(first)
+            )
+            and (not least or _mean_confidence(first) >= least)
+        )
+
+    @functools.cached_property
+    def _has_a_model(self) -> bool:
+        return not all(map(is_file, self.teachers))
+
+    def _agreed(self, groups: Iterable[Sequence[Sentence]]) -> list[Sentence]:
+        """Each group is one sentence as each teacher has it."""
+        agreed = [group[0] for group in groups if self.agree(group)]
+        for sentence in agreed:
+            conllu_plus.make_usual(sentence)
+        return agreed
+
+    def _groups(self) -> Iterator[tuple[Sentence, ...]]:
+        bad = BadSentences(self.options["skip_invalid"])
+        parses = read_parses(self.paths, self.options["encoding"], bad)
+        yield from aligned(list(map(str, self.paths)), parses, bad)
+        bad.report()
