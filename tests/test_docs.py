@@ -25,10 +25,10 @@ def flags_in(text):
 def test_python_examples_run(en, monkeypatch):
     monkeypatch.chdir(REPOSITORY)
     monkeypatch.setattr(parser, "load", {"en": en}.__getitem__, raising=False)
-    examples = re.findall(r"(?s)```python\n(.*?)```", MANUAL)
-    assert examples
-    for example in examples:
-        exec(example, {})
+    examples = {p.name: re.findall(r"(?s)```python\n(.*?)```", p.read_text("utf-8")) for p in PAGES}
+    assert examples["README.md"] and examples["building_blocks.md"]
+    for blocks in examples.values():
+        exec("\n".join(blocks), {})
 
 
 def test_every_setting_is_listed_with_its_default():

@@ -49,9 +49,11 @@ def seeds(measured: Measured) -> Rows:
 
 
 def table1(measured: Measured) -> Rows:
+    """The systems that learn from the treebank alone are in docs/results.md."""
     return [["data", "system", "beam", *METRICS]] + [
         [*cells, *(measured.score(run, metric, decoder) for metric in METRICS)]
         for cells, run, decoder in _systems(measured, measured.grid.main)
+        if cells[0] != "treebank only"
     ]
 
 
@@ -194,6 +196,7 @@ def languages(measured: Measured) -> Rows:
     return [["treebank", *(f"`{preset}` {metric}" for preset, metric in columns)]] + [
         [f"`{name}`", *(measured.score(runs[name, preset], metric) for preset, metric in columns)]
         for name in treebanks
+        if name != "en_ewt"  # in docs/results.md
     ]
 
 

@@ -91,7 +91,7 @@ def as_input(sentence: parser.Sentence) -> parser.Sentence:
 
 
 def write_inputs(folder: Path, text: list[parser.Sentence], with_raw_text: bool) -> None:
-    """The files that `speed_worker` reads."""
+    """The files that `worker` reads."""
     folder.mkdir(exist_ok=True)
     test = list(parser.read(common.split_file(TREEBANK.value, "test")))
     common.write_conllu(test, folder / "gold.conllu")

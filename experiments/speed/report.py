@@ -20,8 +20,8 @@ def share_of_limit(figures: Figures) -> str:
     return f"{figures['MFLOP a word'] * figures['words/s'] / figures['limit, GFLOP/s'] / 1e3:.0%}"
 
 
+ACCURACY: Columns = {metric: shown(metric, ".2f") for metric in ("UPOS", "UAS", "LAS")}
 THROUGHPUT: Columns = {
-    **{metric: shown(metric, ".2f") for metric in ("UPOS", "UAS", "LAS")},
     "words/s, one core": speed("words/s"),
     "all cores": speed("words/s, all cores"),
     "with `--workers`": speed("words/s, workers"),
@@ -43,15 +43,17 @@ STAGES: Columns = {
 }
 # Where a label would lie on another.
 LABEL_OFFSETS = {"zhang_nivre": (-62, 5), "mst": (7, -10), "chen_manning": (-20, -14)}
-# Their LAS is not what the preset reaches, and the plot is seen without the method.
+# Their LAS is not what the preset reaches, so the plot leaves them out.
 ONE_EPOCH = ("weiss_large", "transformer")
 
 
 def tables(systems: dict[str, Figures]) -> str:
-    """In Markdown, the most accurate system first."""
-    ranked = dict(sorted(systems.items(), key=lambda system: -system[1]["LAS"]))
+    """In Markdown, the fastest system first. Our own models' accuracy is in other pages."""
+    ranked = dict(sorted(systems.items(), key=lambda system: -system[1]["words/s"]))
     ours = {name: figures for name, figures in ranked.items() if _is_ours(figures)}
-    return "\n\n".join(map(_table, (ranked, ranked, ours), (THROUGHPUT, RESPONSE, STAGES)))
+    peers = {name: figures for name, figures in ranked.items() if name not in ours}
+    contents = (ranked, THROUGHPUT), (peers, ACCURACY), (ranked, RESPONSE), (ours, STAGES)
+    return "\n\n".join(_table(*content) for content in contents)
 
 
 def _table(systems: dict[str, Figures], columns: Columns) -> str:
@@ -68,6 +70,7 @@ def _is_ours(figures: Figures) -> bool:
 def draw(systems: dict[str, Figures], path: Path) -> None:
     from matplotlib.figure import Figure
 
+    systems = {name: figures for name, figures in systems.items() if name not in ONE_EPOCH}
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     for label, is_ours, style in (("arcbeam", True, "o"), ("other parsers", False, "s")):
@@ -75,11 +78,10 @@ def draw(systems: dict[str, Figures], path: Path) -> None:
         axes.plot([f["words/s"] for f in group], [f["LAS"] for f in group], style, label=label)
     for name, figures in systems.items():
         point, offset = (figures["words/s"], figures["LAS"]), LABEL_OFFSETS.get(name, (7, 4))
-        label = f"{name},\none epoch" if name in ONE_EPOCH else name
-        axes.annotate(label, point, offset, textcoords="offset points", fontsize=9)
+        axes.annotate(name, point, offset, textcoords="offset points", fontsize=9)
     axes.set(xscale="log", xlabel="words a second on one core", ylabel="LAS on en_ewt test")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.margins(0.12)
     axes.grid(alpha=0.25, which="both")
-    axes.legend(loc="center left")
+    axes.legend(loc="upper left")
     figure.savefig(path, dpi=110)

@@ -47,7 +47,7 @@ class BadSentences:
             logger.warning("skipping a sentence: %s", error)
 
     def passing(self, items: Iterable[Item], check: Callable[[Item], object]) -> Iterator[Item]:
-        """The items for which `check` raises no InputError. The others are handled."""
+        """Yields the items for which `check` raises no InputError. The others are handled."""
         for item in items:
             try:
                 check(item)
@@ -71,5 +71,5 @@ def without_controls(text: str) -> str:
 
 
 def quote(text: str, limit: int = 40) -> str:
-    """A piece of the input, short enough for a message."""
+    """Returns a piece of the input, short enough for a message."""
     return repr(text if len(text) <= limit else text[:limit] + "...")

@@ -34,7 +34,7 @@ def remove_if_empty(folder: Path) -> None:
 
 
 def check_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Under any name: through a link, or as the file behind standard input or output (`-`)."""
+    """Rejects an output that is also an input, even through a link or as `-`."""
     identity = _identity(output, 1)
     for path in inputs:
         if identity and _identity(path, 0) == identity:
@@ -44,7 +44,7 @@ def check_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:
 
 
 def _identity(path: PathLike, standard_descriptor: int) -> tuple[int, int] | None:
-    """Of a regular file. A terminal may well be both input and output."""
+    """Returns what identifies a regular file. A terminal may well be both input and output."""
     try:
         status = os.fstat(standard_descriptor) if path == "-" else Path(path).stat()
     except OSError:

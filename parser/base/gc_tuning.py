@@ -1,4 +1,4 @@
-"""Calms Python's garbage collector in our own processes. The library has to leave it as it is."""
+"""Makes garbage collection rarer in arcbeam's own processes. Library calls leave it alone."""
 
 import gc
 from collections.abc import Callable

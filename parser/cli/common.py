@@ -83,7 +83,7 @@ def refuse_operands(operands: list[str]) -> None:
 
 
 def split_paths(text: str | None) -> list[str]:
-    """A comma-separated list, unless the whole of it names a file."""
+    """Splits a list at its commas, unless the whole of it names a file."""
     paths = [text] if text and Path(text).exists() else (text or "").split(",")
     # The shell leaves a tilde alone after `=` or a comma.
     return [expand_home(path) for path in paths if path]
@@ -100,7 +100,7 @@ def load_model(name: str) -> "parser.Model":
 def write_sentences(
     sentences: Iterable[Sentence], file: IO[bytes], values: flags.FlagValues, *, typed: bool = False
 ) -> None:
-    """With `typed` input each sentence is flushed. Otherwise a terminal shows a word counter."""
+    """Writes sentences, flushing each if the input is `typed`. A terminal shows a counter."""
     formatter, write = WRITERS[values.output_format], writer(file)
     with progress(" words", file, hidden=values.quiet or typed) as counter:
         for sentence in sentences:
@@ -111,7 +111,7 @@ def write_sentences(
 
 
 def writer(file: IO[bytes]) -> Callable[[bytes], int]:
-    """A terminal would obey the control characters in a user's text."""
+    """Returns a function that writes. For a terminal, it replaces control characters."""
     if not file.isatty():
         return file.write
     return lambda data: file.write(without_controls(data.decode()).encode())

@@ -100,7 +100,7 @@ def _dispatch(name: str, arguments: list[str]) -> None:
 
 
 def _describe_flags(values: flags.FlagValues) -> Iterator[str]:
-    """In the order of definition. absl's own help would group them under our module names."""
+    """Lists the flags in the order of definition. absl would group them by module."""
     for flag in (values[name] for name in values):
         default = f" Default: {flag.default}." if flag.default else ""
         text = f"  --{flag.name}: {' '.join(flag.help.split())}{default}"
@@ -109,7 +109,7 @@ def _describe_flags(values: flags.FlagValues) -> Iterator[str]:
 
 
 def _abandon_stdout() -> None:
-    """Python flushes standard output as it exits, and would complain a second time."""
+    """Discards standard output, which Python would fail to flush again as it exits."""
     if sys.__stdout__ and sys.stdout is sys.__stdout__:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())
 

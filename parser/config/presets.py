@@ -125,7 +125,7 @@ def configure(
     num_words: int = NOMINAL_WORDS,
     has_silver: bool = False,
 ) -> Config:
-    """The preset fitted to the data, then the settings, then the cap on epochs."""
+    """Fits the preset to the data, then applies the settings, then caps the epochs."""
     if preset not in PRESETS:
         raise ArcbeamError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     config = Config().override(PRESETS[preset])
@@ -143,7 +143,7 @@ def configure(
 
 
 def _for_size(config: Config, num_words: int) -> dict[str, Any]:
-    """The words that training sees grow with the square root of the treebank's.
+    """Returns settings with which training time grows as the square root of the treebank.
 
     A small one also gets smaller batches, to keep up the number of updates, and more dropout.
     """

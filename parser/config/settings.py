@@ -157,7 +157,7 @@ class Config:
     silver: SilverConfig = SilverConfig()
 
     def settings(self) -> dict[str, Any]:
-        """Every field by its dotted name."""
+        """Returns every field by its dotted name."""
         return {name: value for name, value, _ in _leaves(self)}
 
     def architecture(self) -> dict[str, Any]:
@@ -166,7 +166,7 @@ class Config:
         return {name: value for name, value, spec in fields if "architecture" in spec.metadata}
 
     def override(self, settings: Mapping[str, Any]) -> "Config":
-        """A copy with other values, which may be given as text: `256,256` for a tuple."""
+        """Returns a copy with other values, which may be given as text: `256,256` for a tuple."""
         fields = {name: spec for name, _, spec in _leaves(self)}
         config = self
         for name, value in settings.items():
@@ -179,7 +179,7 @@ class Config:
         return config
 
     def phi_parts(self) -> tuple[str, ...]:
-        """The parts of phi, in order, with `hidden` spelled out as h1, h2 ..."""
+        """Returns the parts of phi, in order, with `hidden` spelled out as h1, h2 ..."""
         layers = [f"h{depth}" for depth in range(1, len(self.network.hidden_sizes) + 1)]
         wanted = set(self.structured.phi)
         if unknown := wanted - {*layers, "hidden", "p"}:

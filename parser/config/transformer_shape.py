@@ -1,4 +1,4 @@
-"""The sizes of a pretrained transformer, which come with it and are no settings."""
+"""The sizes of a pretrained transformer. They come with its weights, so they are not settings."""
 
 import dataclasses
 

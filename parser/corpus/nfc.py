@@ -9,7 +9,7 @@ MANY_MARKS = re.compile(r"[^\x00-\x7f\w\s]{32,}")
 
 
 def nfc(text: str) -> str:
-    """In linear time. Python sorts a run of combining marks by insertion, so long ones go first."""
+    """Normalises in linear time. Python sorts combining marks slowly, so we sort long runs."""
     if unicodedata.is_normalized("NFC", text):
         return text
     return unicodedata.normalize("NFC", MANY_MARKS.sub(_in_canonical_order, text))

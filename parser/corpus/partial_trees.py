@@ -46,7 +46,7 @@ def projective_part(heads: Heads) -> list[int | None]:
 
 
 def extents(heads: Heads, beyond: int) -> tuple[list[int], list[int], list[int]]:
-    """Each word's first child, its last child and its reach; else `beyond`, -1 and `beyond`.
+    """Returns each word's first child, last child and reach, or `beyond`, -1 and `beyond`.
 
     The reach is the leftmost token that an arc joins to the word or to an ancestor on its right.
     """
@@ -67,7 +67,7 @@ def extents(heads: Heads, beyond: int) -> tuple[list[int], list[int], list[int]]
 def impose(
     given: PartialTree, heads: Sequence[int], labels: Sequence[str], spare_label: str
 ) -> tuple[list[int], list[str]]:
-    """A tree with everything given, and as much of the parsed tree as fits.
+    """Returns a tree with everything given, and as much of the parsed tree as fits.
 
     A free word that has to move climbs its parsed ancestors. If it was the parsed root, it gets
     `spare_label`.
@@ -96,7 +96,7 @@ def impose(
 
 
 def _choose_root(given: PartialTree, heads: Sequence[int]) -> int:
-    """The given one; else the free word highest in the parsed tree, if possible without a label."""
+    """Returns the given root, or else the highest free word, preferring one without a label."""
     if ROOT in given.heads:
         return given.heads.index(ROOT) + 1
     level, free = [heads.index(ROOT) + 1], list[int]()

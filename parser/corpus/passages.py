@@ -24,7 +24,7 @@ def checksums_of(files: Iterable[Sequence[Sentence]]) -> Checksums:
 
 
 def are_among(sentences: Sequence[Sentence], checksums: Checksums) -> list[bool]:
-    """For each sentence of a file."""
+    """Returns, for each sentence of a file, whether one of the checksums covers it."""
     found = [False] * len(sentences)
     for checksum, span in _passages(sentences) if checksums else ():
         if checksum in checksums:
@@ -45,7 +45,7 @@ def decode(text: str, source: str) -> Checksums:
 
 
 def _passages(sentences: Sequence[Sentence]) -> Iterator[tuple[bytes, slice]]:
-    """Each sentence, with as many of the next, or at the end of the last, as make up MIN_WORDS."""
+    """Yields a checksum for each sentence, extended by its neighbours to MIN_WORDS words."""
     spellings = list(map(unspaced_text, sentences))
     for start, sentence in enumerate(sentences):
         end, num_words = start + 1, len(sentence)

@@ -52,7 +52,7 @@ def lower(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list[
 
 
 def _adjacent(word: int, others: Sequence[int]) -> tuple[int, int]:
-    """The nearest of `others` on each side."""
+    """Returns the nearest of `others` on each side."""
     before = max((other for other in others if other < word), default=word)
     return before, min((other for other in others if other > word), default=word)
 

@@ -93,7 +93,7 @@ class Sentence:
 
     @classmethod
     def from_words(cls, words: Iterable[str]) -> "Sentence":
-        """A sentence without any annotation."""
+        """Returns a sentence without any annotation."""
         if not is_list_like(words):
             raise ArcbeamError(f"words must be a list of strings, not {describe(words)}")
         forms = list(words)
@@ -105,7 +105,7 @@ class Sentence:
 
     @classmethod
     def unannotated(cls, forms: list[str]) -> "Sentence":
-        """`from_words` for forms that are known to be valid."""
+        """Like `from_words`, for forms that are known to be valid."""
         blank = [EMPTY] * len(forms)
         heads: list[int | None] = [None] * len(forms)
         return cls(
@@ -124,7 +124,7 @@ class Sentence:
         return tokenlist.to_tokenlist(self)
 
     def to_conllu(self) -> str:
-        """The sentence's lines, and the blank line that ends it."""
+        """Returns the sentence's lines, and the blank line that ends it."""
         from parser.formats.conllu import format_conllu
 
         return format_conllu(self)
@@ -159,7 +159,7 @@ class Sentence:
         return float(value) if (value := self.comment(SCORE)) else None
 
     def comment(self, key: str) -> str | None:
-        """The value of `# key = value`: empty for a bare `# key`, None if there is neither."""
+        """Returns the value of `# key = value`, "" for a bare `# key`, or None for neither."""
         for comment in self.comments:
             name, _, value = comment[1:].partition("=")
             if name.strip() == key:
@@ -167,7 +167,7 @@ class Sentence:
         return None
 
     def tokens(self) -> list[Token]:
-        """The surface tokens: each multiword token, and each word outside of one."""
+        """Returns the surface tokens: each multiword token, and each word outside of one."""
         multiword = {token.first: token for token in self.multiword_tokens}
         tokens: list[Token] = []
         for number, (form, misc) in enumerate(zip(self.forms, self.misc), 1):
@@ -187,7 +187,7 @@ class Sentence:
         return set(map(len, columns)) == {len(self)}
 
     def bulk(self) -> int:
-        """Its words or, if they or the gaps between them are huge, as many as would fill it."""
+        """Returns its size in words, counting huge words or gaps as many ordinary words."""
         cells = [*self.forms, *self.misc, *(token.misc for token in self.multiword_tokens)]
         return max(len(self), len("".join(cells)) // CHARS_PER_WORD)
 
@@ -219,7 +219,7 @@ class Sentence:
         return Sentence(*(value[:] if isinstance(value, list) else value for value in values))  # type: ignore[arg-type]
 
     def error(self, cause: str, word: int | None = None) -> InputError:
-        """An error at the line of word number `word`, or at the sentence's first line."""
+        """Returns an error at the line of word number `word`, or at the sentence's first line."""
         line = self.line
         if word is not None:
             line += len(self.comments) + word - 1
@@ -242,12 +242,12 @@ def has_space_after(misc: str) -> bool:
 
 
 def opens(sentence: Sentence, *units: str) -> bool:
-    """Whether a comment opens one of `units`: `newdoc` or `newpar`."""
+    """Returns whether a comment opens one of `units`: `newdoc` or `newpar`."""
     return any(comment[1:].lstrip().startswith(units) for comment in sentence.comments)
 
 
 def column(sentences: Sequence[Sentence], name: str) -> list:
-    """One column of all the sentences, end to end."""
+    """Returns one column of all the sentences, end to end."""
     return list(chain.from_iterable(getattr(sentence, name) for sentence in sentences))
 
 

@@ -23,7 +23,7 @@ def stretches(
     text_of: Callable[[Sentence], str],
     explain: Callable[[Stretch], ArcbeamError],
 ) -> Iterator[Stretch]:
-    """Each sentence that the readers skip through `bad` excuses one difference in the text.
+    """Yields the stretches of text that all the parses share, each as every parse has it.
 
     For any other difference, `explain` gets the sentences up to it.
     """
@@ -59,7 +59,7 @@ class _Side:
 
 
 def _compare(sides: Sequence[_Side], starts: Sequence[int]) -> tuple[bool, list[int]]:
-    """Whether the texts are the same up to a common end of a sentence, and how far it read."""
+    """Returns whether the texts agree up to a common sentence end, and how far it has read."""
     ends, tails = list(starts), [""] * len(sides)
     while True:
         has_ended = []
@@ -79,7 +79,7 @@ def _compare(sides: Sequence[_Side], starts: Sequence[int]) -> tuple[bool, list[
 
 
 def _find_agreement(sides: Sequence[_Side], bad: BadSentences, excused: int) -> list[int] | None:
-    """The nearest sentences from which all sides go on alike, or all have ended."""
+    """Returns the nearest sentences from which all sides go on alike, or all have ended."""
     first, *others = sides
     found: dict[int, dict[int, int]] = {}  # by the first side's place, then by the other side
     for depth in itertools.count():
@@ -105,7 +105,7 @@ def _find_agreement(sides: Sequence[_Side], bad: BadSentences, excused: int) -> 
 def aligned(
     names: Sequence[str], parses: Sequence[Iterable[Sentence]], bad: BadSentences
 ) -> Iterator[tuple[Sentence, ...]]:
-    """Each sentence as every parse has it. They must have the same words."""
+    """Yields each sentence as every parse has it. The parses must have the same words."""
     number = 1
 
     def explain(stretch: Stretch) -> ArcbeamError:

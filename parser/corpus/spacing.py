@@ -15,7 +15,7 @@ def escape(text: str) -> str:
 
 
 def describe_gap(gap: str) -> str:
-    """The MISC attribute for what follows a token. A single space needs none."""
+    """Returns the MISC attribute for what follows a token. A single space needs none."""
     return "" if gap == " " else f"SpacesAfter={escape(gap)}" if gap else NO_SPACE_AFTER
 
 
@@ -24,7 +24,7 @@ def unspaced(text: str) -> str:
 
 
 def unspaced_text(sentence: Sentence) -> str:
-    """The same however the sentence's text is cut into tokens."""
+    """Returns the text without white space, which is the same however it is tokenised."""
     forms = [t.form for t in sentence.tokens()] if sentence.multiword_tokens else sentence.forms
     return unspaced(" ".join(forms))
 

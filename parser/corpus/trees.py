@@ -33,12 +33,12 @@ def check_heads(sentence: Sentence, heads: Sequence[int | None], *, one_root: bo
 
 
 def tree_heads(sentence: Sentence) -> list[int]:
-    """The heads of a sentence that is known to be a tree."""
+    """Returns the heads of a sentence that is known to be a tree."""
     return cast(list[int], sentence.heads)
 
 
 def find_cycle(heads: Sequence[int]) -> list[int]:
-    """The words of some cycle, or an empty list."""
+    """Returns the words of some cycle, or an empty list."""
     visited_from = [-1] + [0] * len(heads)
     for start in range(1, len(heads) + 1):
         path, word = [], start
@@ -57,7 +57,7 @@ def is_tree(heads: Sequence[int]) -> bool:
 
 
 def children_of(heads: Sequence[int]) -> list[list[int]]:
-    """The dependents of ROOT and of each word, from left to right."""
+    """Returns the dependents of ROOT and of each word, from left to right."""
     children: list[list[int]] = [[] for _ in range(len(heads) + 1)]
     for word, head in enumerate(heads, 1):
         children[head].append(word)
@@ -65,7 +65,7 @@ def children_of(heads: Sequence[int]) -> list[list[int]]:
 
 
 def non_projective_words(heads: Sequence[int]) -> list[int]:
-    """The words whose arc spans a word that its head does not dominate."""
+    """Returns the words whose arc spans a word that its head does not dominate."""
     children = children_of(heads)
     preorder, pending = [], [ROOT]
     while pending:
@@ -85,7 +85,7 @@ def non_projective_words(heads: Sequence[int]) -> list[int]:
 
 
 def universal_label(label: str) -> str:
-    """The label without its subtype: `obl` for `obl:tmod`."""
+    """Returns the label without its subtype: `obl` for `obl:tmod`."""
     return label.partition(":")[0]
 
 

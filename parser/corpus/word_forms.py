@@ -16,22 +16,25 @@ def is_address(text: str) -> bool:
 
 
 def straighten_quotes(form: str) -> str:
-    """Most treebanks have typewriter quotes, and most text has typographic ones."""
+    """Replaces typographic quotes, which most text has and most treebanks lack."""
     return form if form.isascii() else form.translate(STRAIGHT_QUOTES)
 
 
 def clip_word(form: str) -> str:
-    """The word in NFC, less the middle of a very long one: no feature reads that far."""
+    """Returns the word in NFC. The middle of a very long one goes, since no feature reads it."""
     if len(form) > MAX_FEATURE_CHARS:
         form = form[: MAX_FEATURE_CHARS // 2] + form[-MAX_FEATURE_CHARS // 2 :]
     return form if form.isascii() else straighten_quotes(nfc(form))
 
 
 def normalize_word(form: str) -> str:
-    """Lower case, with straight quotes and every digit as 0."""
+    """Returns the word in lower case, with straight quotes and every digit as 0."""
     return DIGIT.sub("0", clip_word(form).lower())
 
 
 def vector_key(form: str) -> str:
-    """The word under which a pretrained vector is filed. All kinds of space are alike in it."""
+    """Returns the word under which a pretrained vector is filed.
+
+    All kinds of space are alike in it.
+    """
     return normalize_word(" ".join(form.split()))

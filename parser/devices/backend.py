@@ -28,7 +28,7 @@ def scan_unroll() -> int:
 
 
 def matmul_precision(name: str) -> contextlib.AbstractContextManager:
-    """Of the factors in a matrix product. Sums, weights and scores stay in float32."""
+    """Sets the precision of a matrix product's factors. Sums and weights stay in float32."""
     check_choice("precision", name, tuple(PRECISIONS))
     if PRECISIONS[name] is None:
         return contextlib.nullcontext()
@@ -36,7 +36,7 @@ def matmul_precision(name: str) -> contextlib.AbstractContextManager:
 
 
 def is_bfloat16() -> bool:
-    """While tracing. The setting is part of the key under which `jit` keeps what it traced."""
+    """Call this while tracing. `jit` traces again when the precision changes."""
     return jax.default_matmul_precision.value == PRECISIONS["bfloat16"]
 
 

@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 
 
 def connect(coordinator: str | None, num_processes: int | None, process_id: int | None) -> None:
-    """Without a coordinator, JAX asks the TPU slice, Slurm or Open MPI for all three."""
+    """Joins the other processes. Without a coordinator, JAX asks the TPU slice, Slurm or MPI."""
     # JAX's own handler would swallow SIGTERM.
     jax.config.update("jax_enable_preemption_service", False)
     try:
@@ -37,7 +37,7 @@ def is_first() -> bool:
 
 
 def on_first(action: Callable[[], Result]) -> Result:
-    """Only the first process writes files. All wait for its JSON result or its error."""
+    """Runs `action` in the first process only. All get its JSON result or its error."""
     if jax.process_count() == 1:
         return action()
     message = b""
@@ -55,7 +55,7 @@ def on_first(action: Callable[[], Result]) -> Result:
 
 
 def highest(number: int) -> int:
-    """The highest of the numbers that the processes give, so that all decide alike."""
+    """Returns the highest of the numbers that the processes give, so that all decide alike."""
     if jax.process_count() == 1:
         return number
     return int(multihost_utils.process_allgather(np.int32(number)).max())

@@ -59,19 +59,19 @@ def put_on_all(tree: Any, layout: NamedSharding) -> Any:
 
 
 def replicate(tree: Any) -> Any:
-    """Host arrays, copied to every device."""
+    """Copies host arrays to every device."""
     return jax.device_put(tree) if size() == 1 else put_on_all(tree, sharding())
 
 
 def jit(function: Callable[..., Any], **options: Any) -> Any:
-    """For a function whose arguments and results every device holds whole."""
+    """Compiles a function whose arguments and results every device holds whole."""
     if size() > 1:
         options |= {"in_shardings": sharding(), "out_shardings": sharding()}
     return jax.jit(function, **options)
 
 
 def split_rows(tree: Any) -> Any:
-    """Under `jit`: shares out each array's first axis. The compiler adds the sums that follow."""
+    """Shards each array's first axis, under `jit`. The compiler adds the sums across devices."""
     if size() == 1:
         return tree
 

@@ -62,7 +62,7 @@ def _reason(error: Exception) -> str:
 
 
 def _private_folder() -> Path | None:
-    """Loading a program runs its code, so nobody else may be able to put one there."""
+    """Returns the folder, unless others can write to it: loading a program runs its code."""
     chosen = os.environ.get(VARIABLE)
     if chosen == "":
         return None
@@ -99,7 +99,7 @@ def _write(path: Path, program: Compiled) -> None:
 
 
 def _evict(folder: Path) -> None:
-    """The least recently used go first."""
+    """Deletes the least recently used programs until the rest fit the limit."""
     total = 0
     own = folder.glob(f"{'[0-9a-f]' * 2 * DIGEST_BYTES}*{SUFFIX}")
     for path in sorted(own, key=lambda path: -path.stat().st_mtime_ns):
@@ -110,7 +110,7 @@ def _evict(folder: Path) -> None:
 
 @functools.cache
 def _surroundings() -> str:
-    """All else that a program depends on: our source, the compiler and the hardware."""
+    """Returns all else that a program depends on: our source, the compiler and the hardware."""
     source = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source.update(path.read_bytes())
@@ -122,7 +122,7 @@ def _surroundings() -> str:
 
 
 def _processor() -> list[str]:
-    """The machines of a cluster share a home folder, but not always an instruction set."""
+    """Describes the CPU. A cluster's machines share a home folder, but not always a CPU type."""
     try:
         with Path("/proc/cpuinfo").open() as file:
             lines = file.read(8192).partition("\n\n")[0].splitlines()

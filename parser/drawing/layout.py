@@ -16,7 +16,7 @@ class Arc(NamedTuple):
 
 
 def stack_arcs(sentence: Sentence, words: Iterable[int]) -> list[Arc]:
-    """The arcs into `words` from other words, the shortest first."""
+    """Returns the arcs into `words` from other words, the shortest first."""
     pairs = [(sentence.heads[word - 1] or 0, word) for word in words]
     pairs = [(head, word) for head, word in pairs if 0 < head <= len(sentence) and head != word]
     heights, arcs = [0] * len(sentence), []  # over the gap after each word

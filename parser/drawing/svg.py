@@ -27,7 +27,7 @@ class _Picture(NamedTuple):
 
 
 def image(pairs: Iterable[Pair]) -> str:
-    """One SVG document, with the sentences under each other."""
+    """Returns one SVG document, with the sentences under each other."""
     return "".join(image_pieces(pairs))
 
 
@@ -50,7 +50,7 @@ def image_pieces(pairs: Iterable[Pair]) -> Iterator[str]:
 
 
 def figure(sentence: Sentence, gold: Sentence | None = None) -> str:
-    """A long tree scrolls, from its first word, and does not shrink."""
+    """Returns HTML in which a long tree scrolls and does not shrink."""
     direction = _direction(sentence)
     return f'<div dir="{direction}" style="overflow-x:auto">{image([(sentence, gold)])}</div>'
 
@@ -136,7 +136,7 @@ class _Side:
 
 
 def _centres(sentence: Sentence, arcs: list[Arc]) -> tuple[list[int], int]:
-    """Of the words from left to right, far enough apart for each label; and the total width."""
+    """Returns the words' centres, far enough apart for each label, and the total width."""
     halves = [
         max(_width(word.form, WORD_SIZE), _width(word.upos, LABEL_SIZE), 2 * MARGIN) // 2
         for word in sentence
@@ -150,7 +150,7 @@ def _centres(sentence: Sentence, arcs: list[Arc]) -> tuple[list[int], int]:
 
 
 def _width(text: str, size: int) -> int:
-    """A generous guess, since the font is the viewer's."""
+    """Estimates a text's width generously, since the viewer chooses the font."""
 
     def ems(character: str) -> float:
         if unicodedata.category(character) in ("Mn", "Cf"):

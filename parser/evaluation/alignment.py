@@ -57,7 +57,7 @@ class Corpus:
         return corpus
 
     def locate(self, offset: int) -> str:
-        """The file and line of the word at an offset."""
+        """Returns the file and line of the word at an offset."""
         place = bisect.bisect_right(self.words, offset, key=lambda word: word.span.start) - 1
         word = self.words[max(place, 0)]
         error = self.sentences[word.sentence].error("", word.row.id)
@@ -88,7 +88,10 @@ def align(gold: Corpus, system: Corpus) -> dict[int, int]:
 
 
 def difference(stretch: Sequence[Sequence[Sentence]], lasts: Sequence[Sentence]) -> ArcbeamError:
-    """Where a system's text leaves gold's. A side without sentences ended with that in `lasts`."""
+    """Returns an error that says where a system's text leaves gold's.
+
+    `lasts` has each side's last sentence, for a side that has ended.
+    """
     corpora = list(map(Corpus.of, stretch))
     offset = len(os.path.commonprefix([corpus.text for corpus in corpora]))  # noqa: RUF071
     following = [corpus.text[offset : offset + 1] for corpus in corpora]
@@ -111,7 +114,7 @@ def _key(word: PlacedWord) -> str:
 def _multiword_region(
     gold: Sequence[PlacedWord], system: Sequence[PlacedWord], g: int, s: int
 ) -> tuple[range, range]:
-    """The words on each side of the smallest stretch that cuts no multiword token."""
+    """Returns the words on each side of the smallest stretch that cuts no multiword token."""
     sides, cursors = (gold, system), [g, s]
     opener = 0 if gold[g].in_multiword else 1
     opening, other = sides[opener][cursors[opener]], sides[1 - opener][cursors[1 - opener]]
@@ -129,7 +132,7 @@ def _multiword_region(
 
 
 def _common_subsequence(left: Sequence[str], right: Sequence[str]) -> list[tuple[int, int]]:
-    """The places of a longest common subsequence; on a tie, `left` is the one to skip."""
+    """Returns the places of a longest common subsequence; on a tie, `left` is the one to skip."""
     longest = [[0] * (len(right) + 1) for _ in range(len(left) + 1)]
     for i in reversed(range(len(left))):
         for j in reversed(range(len(right))):

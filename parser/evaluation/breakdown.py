@@ -69,7 +69,7 @@ class Breakdown:
         return table
 
     def _genre(self, sentence: Sentence) -> str:
-        """The document's `# genre` or `# meta::genre`, else the letters that open `# sent_id`."""
+        """Returns `# genre` or `# meta::genre`, or else the letters that open `# sent_id`."""
         inherited = None if opens(sentence, "newdoc") else self._declared
         self._declared = sentence.comment("genre") or sentence.comment("meta::genre") or inherited
         prefix = ID_PREFIX.match(sentence.comment("sent_id") or "")

@@ -121,7 +121,7 @@ class Comparison:
         }
 
     def _where(self, test: Callable[[int, int], bool]) -> np.ndarray:
-        """The gold words that are aligned and, with their counterpart, pass the test."""
+        """Marks the gold words that are aligned and, with their counterpart, pass the test."""
         mask = np.zeros(len(self.gold.words), bool)
         mask[[g for s, g in self.to_gold.items() if test(g, s)]] = True
         return mask

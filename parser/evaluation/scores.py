@@ -46,10 +46,11 @@ def evaluate(
     encoding: str = "utf-8",
     skip_invalid: bool = False,
 ) -> dict[str, Any]:
-    """The CoNLL 2018 metrics and `FullLAS`, each an F1 in percent. Takes files or sentences.
+    """Returns the CoNLL 2018 metrics and `FullLAS`, each an F1 in percent.
 
-    Each name in `by` adds a table `by_label`, `by_length`, `by_genre` or `by_file`. A second system
-    adds its own scores as `other`, and a paired test of UAS and LAS as `bootstrap`.
+    Takes files or sentences. Each name in `by` adds a table `by_label`, `by_length`, `by_genre` or
+    `by_file`. A second system adds its own scores as `other`, and a paired test of UAS and LAS as
+    `bootstrap`.
     """
     by = [by] if isinstance(by, str) else list(by)
     if unknown := set(by) - set(BREAKDOWNS):

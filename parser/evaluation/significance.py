@@ -9,7 +9,7 @@ SEED = 0
 
 
 def counts_by_sentence(comparison: Comparison, judgement: Judgement) -> np.ndarray:
-    """[sentences, 2]: the numerator and the denominator of F1 in percent."""
+    """Returns [sentences, 2]: the numerator and the denominator of F1 in percent."""
     size = len(comparison.gold.sentences)
     of_gold = np.array([word.sentence for word in comparison.gold.words])
     correct, gold = (np.bincount(of_gold, mask, size) for mask in judgement[:2])
@@ -18,7 +18,7 @@ def counts_by_sentence(comparison: Comparison, judgement: Judgement) -> np.ndarr
 
 
 def paired_bootstrap(first: np.ndarray, second: np.ndarray) -> dict[str, float]:
-    """The second system's F1 less the first's, its 95% interval, and a two-sided p-value.
+    """Returns the second system's F1 less the first's, its 95% interval, and a two-sided p-value.
 
     Both systems are scored on the same resampled sentences. The p-value is how often a resampled
     difference strays from the observed one by as much as that lies from zero.

@@ -14,7 +14,7 @@ WINDOW_WORDS = 50_000  # how much of the input is in memory at a time
 def windows(
     items: Iterable[Item], max_words: int, size: Callable[[Item], int] = len
 ) -> Iterator[list[Item]]:
-    """Consecutive runs of about `max_words` words: all of the input that is held at a time."""
+    """Yields consecutive items in groups of about `max_words` words."""
     window: list[Item] = []
     num_words = 0
     for item in items:
@@ -28,7 +28,7 @@ def windows(
 
 
 def capacity_for(length: int, smallest: int, growth: int = 2) -> int:
-    """The first of `smallest`, `smallest * growth` ... that holds `length`."""
+    """Returns the first of `smallest`, `smallest * growth` ... that holds `length`."""
     capacity = smallest
     while capacity < length:
         capacity *= growth
@@ -36,7 +36,7 @@ def capacity_for(length: int, smallest: int, growth: int = 2) -> int:
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
-    """Where each sentence begins when all words lie end to end."""
+    """Returns where each sentence begins when all words lie end to end."""
     return np.cumsum(lengths) - lengths
 
 
@@ -60,7 +60,7 @@ class SentenceBatch(NamedTuple):
     words: np.ndarray  # [rows, capacity]
 
     def select(self, rows: np.ndarray) -> "SentenceBatch":
-        """A batch of the same shape that holds only the rows in a mask, moved to the top."""
+        """Returns a batch of the same shape with only the masked rows, moved to the top."""
         order = np.argsort(~rows, kind="stable")
         words = np.where(rows[:, None], self.words, PADDING)
         return SentenceBatch((self.lengths * rows)[order], words[order])
@@ -83,11 +83,11 @@ def sorted_batches(
     rng: np.random.Generator | None = None,
     room: np.ndarray | None = None,
 ) -> list[SentenceBatch]:
-    """Batches of sentences of like length, each of the first shape that can hold them.
+    """Returns batches of sentences of like length, each of the first shape that can hold them.
 
     With `rng`, for training, equal lengths are grouped at random and the batches are shuffled.
-    Without it, a lone sentence gets a single row, so that it is answered quickly.
-    `room` is the places that each sentence takes, if that is more than its words.
+    Without it, a lone sentence gets a single row, so that it is answered quickly. `room` is the
+    places that each sentence takes, if that is more than its words.
     """
     room = lengths if room is None else room
     order = np.arange(len(lengths)) if rng is None else rng.permutation(len(lengths))

@@ -63,7 +63,7 @@ def pack(
     placement: Placement = in_order,
     room: np.ndarray | None = None,
 ) -> PackedBatch:
-    """`room` is the places that each sentence takes, if that is more than its words."""
+    """Lays sentences into rows. `room` is the places that each takes, if more than its words."""
     room = lengths if room is None else room
     assert room.max(initial=0) <= capacity
     within = np.arange(lengths.sum()) - np.repeat(offsets_of(lengths), lengths)
@@ -76,7 +76,7 @@ def pack(
 
 
 def capacities_for(lengths: np.ndarray) -> np.ndarray:
-    """ROW_WORDS, or 4, 16 ... times that."""
+    """Returns the smallest row that holds each length: ROW_WORDS, or 4, 16 ... times that."""
     capacities = np.full(len(lengths), ROW_WORDS)
     while (is_longer := lengths > capacities).any():
         capacities[is_longer] *= 4
@@ -94,7 +94,7 @@ def pack_by_capacity(
 
 
 def packed_batches(packed: PackedBatch, rows: int) -> Iterator[PackedBatch]:
-    """Consecutive groups of `rows` rows, the last filled up with empty ones."""
+    """Yields consecutive groups of `rows` rows, the last filled up with empty ones."""
     for start in range(0, len(packed.words), rows):
         parts = [array[start : start + rows] for array in packed]
         empty = np.full((rows - len(parts[0]), parts[0].shape[1]), PADDING, parts[0].dtype)
@@ -104,7 +104,7 @@ def packed_batches(packed: PackedBatch, rows: int) -> Iterator[PackedBatch]:
 def parsing_batches(
     lengths: np.ndarray, batch_words: int, room: np.ndarray | None = None
 ) -> list[PackedBatch]:
-    """Of `batch_words` places. Those of long sentences, or of a little input, are smaller."""
+    """Returns batches of `batch_words` places, or smaller ones for long sentences or few words."""
     room = lengths if room is None else room
     if 0 < room.sum() <= ROW_WORDS // 2:
         return [pack(offsets_of(lengths), lengths, ROW_WORDS // 2, room=room)]

@@ -76,7 +76,7 @@ class Spelling:
 
 
 def select_features(extract: Extractor, forms: Iterable[str], min_word_count: int) -> list[str]:
-    """Words, and the features that are frequent or that several words share."""
+    """Returns words, and the features that are frequent or that several words share."""
     tokens: Counter[str] = Counter()
     types: Counter[str] = Counter()
     for form, count in Counter(forms).items():

@@ -40,13 +40,13 @@ class Vocabulary:
 
 
 def frequent(counts: Counter[str], min_count: int = 1) -> list[str]:
-    """The entries seen often enough, the most frequent first."""
+    """Returns the entries seen often enough, the most frequent first."""
     kept = (entry for entry, count in counts.items() if count >= min_count)
     return sorted(kept, key=lambda entry: (-counts[entry], entry))
 
 
 def extend(old: Iterable[Key], new: Iterable[Key]) -> list[Key]:
-    """`old` in its order, then what `new` adds: every old entry keeps its number."""
+    """Appends to `old` what it lacks of `new`, so that every old entry keeps its number."""
     entries = list(old)
     known = set(entries)
     return entries + [entry for entry in dict.fromkeys(new) if entry not in known]

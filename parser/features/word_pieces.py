@@ -38,11 +38,11 @@ class WordPieces:
         self._rows = Memo[str, bytes](self._row)
 
     def markers(self) -> list[int]:
-        """What the tokenizer puts around a sentence."""
+        """Returns the ids that the tokenizer puts around a sentence."""
         return list(self._encode("").ids)
 
     def encode(self, forms: Iterable[str]) -> np.ndarray:
-        """[words, MAX_PIECES], filled up with PADDING."""
+        """Returns subword ids [words, MAX_PIECES], padded with PADDING."""
         rows = b"".join(map(self._rows.__getitem__, forms))
         return np.frombuffer(rows, np.int32).reshape(-1, MAX_PIECES)
 
@@ -59,7 +59,7 @@ class WordPieces:
 
 
 def room_for(pieces: np.ndarray, lengths: np.ndarray, window: int) -> np.ndarray:
-    """The places that each sentence takes. A row longer than the window holds just one."""
+    """Returns the places that each sentence takes. One longer than the window takes a whole row."""
     counts = np.add.reduceat((pieces != PADDING).sum(axis=1), batching.offsets_of(lengths))
     capacities = packing.capacities_for(counts + NUM_MARKERS)
     return np.where(capacities > window, capacities, counts + NUM_MARKERS)

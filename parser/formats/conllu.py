@@ -38,7 +38,10 @@ def read_conll(
 def sentence_lines(
     blocks: Iterable[Block], source: str, bad: BadSentences, renumber: bool
 ) -> Iterator[tuple[int, list[str], Columns]]:
-    """With `renumber`, a `sent_id` that is only a running number is left blank."""
+    """Yields each sentence's line number, lines and columns.
+
+    With `renumber`, a `sent_id` that is only a running number is left blank.
+    """
     columns, last_id = COLUMNS, 0
     for position, (first_line, lines) in enumerate(_paragraphs(blocks, source, bad), 1):
         if position == 1 or conllu_plus.KEY in lines[0]:
@@ -99,7 +102,7 @@ def _stripped_lines(text: str) -> list[str]:
 def parse_sentence(
     lines: list[str], source: str, first_line: int, columns: Columns = COLUMNS
 ) -> Sentence:
-    """The sentence in `lines`, none of which is blank or ends in padding."""
+    """Reads a sentence from its lines, none of which is blank or ends in padding."""
     num_comments = next((i for i, line in enumerate(lines) if line[0] != "#"), len(lines))
     body = lines[num_comments:]
     if not body:
@@ -158,7 +161,7 @@ class _Rows:
 
     @classmethod
     def of_plain(cls, lines: list[str]) -> "_Rows | None":
-        """Most sentences, checked without a loop over their words. None says to go line by line."""
+        """Reads an ordinary sentence without a loop over its words, or returns None."""
         rows, joined = cls(), "\t".join(lines)
         rows.cells = cells = joined.split("\t")
         if len(cells) != len(lines) * NUM_COLUMNS or len(joined) > limits.MAX_WORD_CHARS:

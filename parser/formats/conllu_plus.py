@@ -1,4 +1,4 @@
-"""CoNLL-U Plus: rows in the columns that `# global.columns` names, as the usual ten and back."""
+"""Converts the rows of CoNLL-U Plus to the usual ten columns, and back."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -9,7 +9,7 @@ KEY = "global.columns"
 
 
 def declared_in(lines: Sequence[str], source: str, first_line: int) -> Columns | None:
-    """The columns that a sentence's comments name, for it and those after it."""
+    """Returns the columns that a sentence's comments name, for it and those after it."""
     for number, line in enumerate(lines, first_line):
         if line[0] != "#":
             break
@@ -25,7 +25,7 @@ def declared_in(lines: Sequence[str], source: str, first_line: int) -> Columns |
 def to_usual(
     rows: Sequence[str], columns: Columns, source: str, first_line: int
 ) -> tuple[list[str], dict[str, dict[str, str]]]:
-    """The rows in ten columns, and their other cells by ID and column."""
+    """Returns the rows in ten columns, and their other cells by ID and column."""
     usual, others = [], {}
     for place, row in enumerate(rows):
         values = row.split("\t")
@@ -46,7 +46,7 @@ def from_usual(row: str, columns: Columns, others: Mapping[str, Mapping[str, str
 
 
 def widened(columns: Columns, needed: Iterable[str]) -> Columns:
-    """With the columns appended without which a result could not be written."""
+    """Appends those of the `needed` columns that are missing."""
     return columns + tuple(name for name in needed if name not in columns)
 
 

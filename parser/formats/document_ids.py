@@ -6,10 +6,10 @@ from pathlib import Path
 
 
 def document_ids(names: Sequence[str]) -> list[str]:
-    """The files' names as a comment can hold them.
+    """Returns the files' names as a comment can hold them.
 
-    A path that leaves the working folder would tell whoever gets the parse about its author's
-    disk. It keeps only as many folders as it takes to tell the files apart.
+    A path that leaves the working folder would tell whoever gets the parse about its author's disk.
+    It keeps only as many folders as it takes to tell the files apart.
     """
     outside = {
         name: Path(name).parts[1:]

@@ -7,7 +7,10 @@ from parser.corpus.sentence import EMPTY, Sentence
 
 
 def format_jsonl(sentence: Sentence) -> str:
-    """One line of JSON. A column without a value is null; a FORM or LEMMA `_` may be a word."""
+    """Returns one line of JSON.
+
+    A column without a value is null; a FORM or LEMMA `_` may be a word.
+    """
 
     def record(row: Any) -> dict[str, Any]:
         is_underscore = row.form == EMPTY

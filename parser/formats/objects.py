@@ -13,7 +13,7 @@ ADVICE = 'pass [[word, ...], ...] for words, or one string for raw text, as "\\n
 
 
 def read_objects(data: Any, bad: BadSentences) -> Iterator[Sentence]:
-    """Copies of them. A gap in the data can be skipped, but not data of the wrong kind."""
+    """Yields new sentences. A missing item can be skipped, but data of the wrong type cannot."""
     if isinstance(data, Sentence) or is_tokenlist(data):
         data = [data]
     if not is_list_like(data) or getattr(data, "ndim", 1) != 1:
@@ -26,7 +26,7 @@ def read_objects(data: Any, bad: BadSentences) -> Iterator[Sentence]:
 
 
 def as_sentence(item: Any) -> Sentence:
-    """For input that must bring its annotation, as a list of words cannot."""
+    """Accepts only a `Sentence` or a `TokenList`, for input that must be annotated."""
     if is_tokenlist(item):
         return Sentence.from_tokenlist(item)
     if not isinstance(item, Sentence):
@@ -69,5 +69,5 @@ def _sentence(item: Any, number: int) -> Sentence:
 
 
 def _is_text(word: str) -> bool:
-    """A word may hold a space, as `New York` or a Vietnamese word does."""
+    """Tells a whole text from a word with a space in it, such as `New York`."""
     return word.count(" ") > 2 or (" " in word and word.endswith((".", "!", "?")))

@@ -1,4 +1,4 @@
-"""Tells CoNLL, however damaged, from prose, however much like a row one of its lines may be."""
+"""Tells CoNLL from prose, even if the CoNLL is damaged or the prose quotes a row."""
 
 import itertools
 import re
@@ -27,7 +27,7 @@ def sniff_conll(source: Source) -> tuple[bool, Iterator[Block]]:
 
 
 def looks_like_conll(text: str) -> bool:
-    """If it opens as CoNLL-U does, or most of its lines are rows."""
+    """Returns whether the text opens as CoNLL-U does, or most of its lines are rows."""
     lines = [line[:ROW_CHARS].strip() for line in text.split("\n") if line.strip()]
     comments = list(itertools.takewhile(lambda line: line[0] == "#", lines))
     content = [line for line in lines if line[0] != "#"]

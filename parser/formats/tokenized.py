@@ -14,7 +14,7 @@ TOKEN = re.compile(r"\S+(?:[\u00a0\u2007\u202f]\S+)*")
 
 
 def read_tokens(blocks: Iterable[Block], source: str, bad: BadSentences) -> Iterator[Sentence]:
-    """One sentence a line, split at white space. No line is a comment."""
+    """Reads one sentence a line, split at white space. No line is a comment."""
     for number, line in numbered_lines(blocks):
         if words := split_tokens(line):
             try:

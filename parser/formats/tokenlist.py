@@ -32,7 +32,7 @@ def from_tokenlist(tokens: conllu.TokenList) -> Sentence:
 
 
 def to_tokenlist(sentence: Sentence) -> conllu.TokenList:
-    """Built field by field: `conllu.parse` splits a FORM at two spaces and drops some comments."""
+    """Converts field by field: `conllu.parse` splits a FORM at two spaces and drops comments."""
     metadata, others, sentence = conllu.Metadata(), sentence.other_cells, sentence.copy()
     conllu_plus.make_usual(sentence)
     for comment in sentence.comments:

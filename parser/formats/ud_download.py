@@ -42,7 +42,7 @@ def repository_name(name: str) -> str:
 
 
 def download(name: str, release: str, base_url: str, cache: Path | None) -> Path:
-    """The treebank's folder, which appears only when complete. One that is there is reused."""
+    """Returns the treebank's folder, fetching it if need be. It appears only when complete."""
     if not re.fullmatch(r"[0-9]+\.[0-9]+", release):
         raise ArcbeamError(f"--release takes a number such as {RELEASE}, not {release!r}")
     if not base_url.startswith(("https://", "http://")):
@@ -88,7 +88,7 @@ def _unpack(archive: Path, folder: Path) -> None:
 
 
 def licence(folder: Path) -> str:
-    """The README's statement of it, or else the opening of the licence itself."""
+    """Returns the licence that the README names, or else the first line of the licence file."""
     for pattern, statement in {"README*": r"(?m)^License: *(\S.*)", "LICENSE*": r"(\S.*)"}.items():
         for path in sorted(folder.glob(pattern)):
             if match := re.search(statement, path.read_text("utf-8", errors="replace")):

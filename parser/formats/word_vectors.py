@@ -42,7 +42,7 @@ class _Entry(NamedTuple):
 
 
 def read_vectors(path: PathLike, wanted: Container[str], max_others: int) -> WordVectors:
-    """The `wanted` words and the first `max_others` besides, all normalised.
+    """Returns the `wanted` words and the first `max_others` besides, all normalised.
 
     These files list frequent words first, so of `The` and `the` the earlier one is kept.
     """
@@ -98,7 +98,7 @@ def _open(source: Source) -> Iterator[IO[bytes]]:
 
 
 def _entries(name: str, stream: IO[bytes]) -> tuple[int | None, Iterator[_Entry]]:
-    """The number of entries that the header declares, if there is a header, and the entries."""
+    """Returns the number of entries that the header declares, or None, and the entries."""
     lines = iter(lambda: stream.readline(MAX_LINE_CHARS), b"")
     head = list(itertools.islice(lines, SNIFF_LINES))
     first = head[0].removeprefix(codecs.BOM_UTF8) if head else b""
@@ -145,7 +145,7 @@ def _text_entries(name: str, lines: Iterator[tuple[int, bytes]], size: int) -> I
 
 
 def _binary_entries(name: str, data: bytes, stream: IO[bytes], size: int) -> Iterator[_Entry]:
-    """Numbered as lines. Some writers end an entry with a line feed, and some do not."""
+    """Yields the entries, numbered as lines. Only some writers end each with a line feed."""
     num_bytes, start = size * VALUE.itemsize, 0
     for number in itertools.count(2):
         if len(data) - start < num_bytes + READ_BYTES:

@@ -46,7 +46,7 @@ class Workers:
         self._stack.close()
 
     def map(self, shards: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, bytes]]:
-        """Of numbered shards, in order. Each worker has its next one waiting."""
+        """Works on numbered shards, and yields the results in order."""
         return threads.ordered_map(self._work, shards, self._count, ahead=self._count)
 
     def _work(self, numbered: tuple[int, Any]) -> tuple[int, bytes]:

@@ -67,7 +67,10 @@ class ShardFolder:
             yield
 
     def run(self, task: Task, executor: Executor) -> Generator[Path, None, None]:
-        """Each shard's file in order. Work starts only when one is asked for that is missing."""
+        """Yields each shard's file in order.
+
+        Work starts only when one is asked for that is missing.
+        """
         finished = {number for number in range(self._begun) if self.path(number).exists()}
         if finished:
             logger.info("%s: continuing after %s", self.folder, plural(len(finished), "shard"))
@@ -83,7 +86,7 @@ class ShardFolder:
                 yield self.path(number)
 
     def remove(self) -> None:
-        """The run's own files, and the folder if nothing else is in it."""
+        """Removes the run's own files, and the folder if nothing else is in it."""
         names = COMPLETE_FILE, JOB_FILE, locking.LOCK_FILE
         for path in (*map(self.path, range(self._begun)), *(self.folder / name for name in names)):
             path.unlink(missing_ok=True)

@@ -17,10 +17,10 @@ class Task(Protocol):
     """Holds only paths and options, so that it can be sent to other processes."""
 
     def absolute(self) -> "Task":
-        """The same task for a process with another working directory."""
+        """Returns the same task for a process with another working directory."""
 
     def shards(self) -> Iterator[Any]:
-        """The same shards on every call."""
+        """Yields the same shards on every call."""
 
     def worker(self) -> Callable[[Any], bytes]:
         """Loads the models, and returns what turns a shard into the content of its file."""
@@ -35,7 +35,7 @@ def absolute(paths: Sequence[PathLike]) -> list[PathLike]:
 
 
 def checksums(paths: Sequence[PathLike]) -> list[str]:
-    """Of input files, which must be there to be read again after a kill."""
+    """Returns the checksums of input files. A stream is rejected, as a rerun could not read it."""
     digests = []
     for source in map(Source, paths):
         if source.path is None or not source.path.is_file():

@@ -150,10 +150,10 @@ def is_hidden_weight(params: dict) -> dict:
 def precompute(
     network: ParserNetwork, params: dict, batch: SearchBatch, key: Array | None = None
 ) -> Callable[[Scalar, Features, Array], Activations]:
-    """The network as the search runs it, for one hypothesis of a sentence in `batch`.
+    """Returns the network as the search runs it, for one hypothesis of a sentence in `batch`.
 
-    The first layer is a sum over feature positions. Its products are taken here, once for each
-    type of the batch, so that a step only adds up rows. `key` is for `activate`.
+    The first layer is a sum over feature positions. Its products are taken here, once for each type
+    of the batch, so that a step only adds up rows. `key` is for `activate`.
     """
     variables = {"params": params}
     num_positions, size, width = params["token_kernel"].shape

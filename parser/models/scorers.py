@@ -32,7 +32,7 @@ class LinearScorer(Protocol):
     def add(
         self, weights: Weights, phis: Phi, actions: Int[Array, " n"], amounts: Float[Array, " n"]
     ) -> Weights:
-        """v(action) += amount * phi, for n of each."""
+        """Adds amount * phi to v(action), for each of n decisions."""
 
 
 def structured_scorer(scorer: LinearScorer, weights: Weights, phi: PhiFunction) -> Scorer:
@@ -78,12 +78,12 @@ class NetworkScorer:
         return {p: weights[p] + product(jnp.where(used, phis[p], 0.0).T, signs) for p in self.parts}
 
     def softmax(self, frozen: dict, batch: SearchBatch) -> Scorer:
-        """log P(y) of equation 3, which needs no perceptron."""
+        """Returns a scorer of log P(y), equation 3, which needs no perceptron."""
         activations = precompute(self.network, frozen, batch)
         return lambda *hypothesis: jax.nn.log_softmax(activations(*hypothesis).logits)
 
     def logits(self, frozen: dict, batch: SearchBatch) -> Scorer:
-        """Enough to pick one hypothesis's best action."""
+        """Returns a scorer of logits, which are enough for greedy search."""
         activations = precompute(self.network, frozen, batch)
         return lambda *hypothesis: activations(*hypothesis).logits
 

@@ -48,7 +48,10 @@ class ConvolutionalEncoder(nn.Module):
 
 
 def sum_embeddings(table: Array, features: Features, weights: Array, vector_size: int) -> Hidden:
-    """In a compact module. With word vectors, the last feature is a row of their table."""
+    """Sums each word's embeddings. Call it in a compact module.
+
+    With word vectors, the last feature is a row of their table.
+    """
     if not vector_size:
         # XLA's sum is slow over an array with an axis of size 1, as a single row has.
         weighted = jax.lax.collapse(take(table, features) * weights[..., None], 0, -2)
@@ -59,7 +62,7 @@ def sum_embeddings(table: Array, features: Features, weights: Array, vector_size
 
 
 def with_neighbours(values: Array, segments: Segments, dilation: int) -> Array:
-    """A convolution's input: each position beside those `dilation` away in its segment."""
+    """Returns a convolution's input: each position beside those `dilation` away in its segment."""
     window = [_neighbour(values, segments, offset) for offset in (-dilation, dilation)]
     return jnp.concatenate([values, *window], axis=-1)
 
@@ -137,7 +140,7 @@ class TaggerNetwork(nn.Module):
     def best_tags(
         self, hidden: Hidden, segments: Segments, given: Int[Array, "rows words"]
     ) -> Int[Array, "rows words columns"]:
-        """The best tags that agree with `given` on the chain, wherever that is not NO_TAG."""
+        """Returns the best tags whose first column agrees with `given`, unless that is NO_TAG."""
         emissions = self.emissions(hidden)
         allowed = (given[..., None] == NO_TAG) | (
             given[..., None] == np.arange(emissions.shape[-1])

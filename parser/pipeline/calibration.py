@@ -50,7 +50,7 @@ class Calibration:
         return {"knots": self.knots, "labels": self.labels.entries, "weights": self.weights}
 
     def probabilities(self, evidence: Evidence) -> np.ndarray:
-        """P(head) and P(label | head), as [2, words]."""
+        """Returns P(head) and P(label | head), as [2, words]."""
         return _sigmoid(np.array(self.weights) @ self._design(evidence).T)
 
     def _design(self, evidence: Evidence) -> np.ndarray:

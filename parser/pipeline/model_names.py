@@ -17,7 +17,7 @@ DEFAULT_MODEL = Bundled("en")
 
 
 def find(name_or_folder: PathLike) -> Path:
-    """A folder that holds a model, else a bundled model of that name."""
+    """Returns the folder if it holds a model, or else that of the bundled model of this name."""
     folder = Path(name_or_folder)
     if isinstance(name_or_folder, Bundled):
         return BUNDLED / folder
@@ -37,13 +37,13 @@ def find(name_or_folder: PathLike) -> Path:
 
 
 def pinned(name_or_folder: PathLike) -> PathLike:
-    """The same model for a process with another working directory, or on another machine."""
+    """Returns a name for the model that also works in another directory or on another machine."""
     folder = find(name_or_folder)
     return Bundled(folder.name) if folder.parent == BUNDLED else folder.absolute()
 
 
 def files_of(name_or_folder: PathLike | None) -> list[PathLike]:
-    """Those that loading the model reads."""
+    """Returns the files that loading the model reads."""
     if name_or_folder is None:
         return []
     folder = find(name_or_folder)

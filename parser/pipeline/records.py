@@ -19,7 +19,7 @@ ADDED_SETTINGS = {"network.system": "arc_standard"}
 
 
 def encode(fields: dict[str, Any]) -> bytes:
-    """One top-level field a line. The last is the checksum of those before it."""
+    """Returns JSON with one top-level field a line. The last is the checksum of the others."""
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "arcbeam": parser.__version__}
     lines = (
         f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}"
@@ -73,7 +73,7 @@ def read_bytes(path: Path, size: int = -1) -> bytes:
 
 
 def is_ours(path: Path) -> bool:
-    """By its opening, so that a damaged one can still be overwritten."""
+    """Judges by the file's opening alone, so that a damaged one can still be overwritten."""
     opening = b"".join(read_bytes(path, 100).split()) if path.is_file() else b""
     return opening.startswith(f'{{"format":"{FORMAT}"'.encode())
 

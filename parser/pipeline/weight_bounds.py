@@ -12,7 +12,7 @@ UNUSED_SIZE, UNUSED_LAYERS = 4096, 16
 
 
 def check_bounds(record: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
-    """No size is above every dimension, and there are no more layers than arrays."""
+    """Rejects a size above every array's dimensions, and more layers than there are arrays."""
     widest = max(UNUSED_SIZE, *(max(array.shape, default=0) for array in arrays.values()))
     for name, value in _sizes(record):
         numbers = list(map(int, value)) if isinstance(value, list) else [int(value)]

@@ -30,7 +30,10 @@ class _Contraction(NamedTuple):
 def chu_liu_edmonds(
     scores: Float[Array, "nodes nodes"], length: Int[Array, ""]
 ) -> Int[Array, " words"]:
-    """The heads of the first `length` words. `scores[head, dependent]` has ROOT at index 0."""
+    """Returns the heads of the first `length` words.
+
+    `scores[head, dependent]` has ROOT at index 0.
+    """
     size = len(scores) - 1
     words = jnp.arange(size)
     is_word = words < length
@@ -74,7 +77,7 @@ def chu_liu_edmonds(
 def _find_cycles(
     parent: Int[Array, " nodes"],
 ) -> tuple[Bool[Array, " nodes"], Int[Array, " nodes"]]:
-    """Which nodes lie on a cycle, and for those the cycle's smallest node, by pointer doubling."""
+    """Marks the nodes on a cycle and gives each its cycle's smallest node, by pointer doubling."""
     smallest = jnp.arange(len(parent))
     for _ in range(len(parent).bit_length()):
         smallest, parent = jnp.minimum(smallest, smallest[parent]), parent[parent]

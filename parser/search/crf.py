@@ -21,7 +21,7 @@ def _scan(step: Callable[..., Any], start: Array, words: tuple, reverse: bool = 
 
 
 def viterbi(chain: Chain) -> Int[Array, " words"]:
-    """The best tags of every sentence in the row."""
+    """Returns the best tags of every sentence in the row."""
 
     def forward(best: Array, word: tuple[Array, Array]) -> tuple[Array, Array]:
         emission, is_start = word
@@ -41,7 +41,7 @@ def viterbi(chain: Chain) -> Int[Array, " words"]:
 
 
 def log_partition(chain: Chain) -> Float[Array, ""]:
-    """The sum of log Z over the row's sentences, by the scaled forward algorithm."""
+    """Returns the sum of log Z over the row's sentences, by the scaled forward algorithm."""
     peak = jax.lax.stop_gradient(chain.emissions.max(axis=1, keepdims=True))
     transitions = jnp.exp(chain.transitions)
 

@@ -26,7 +26,10 @@ class _Chart(NamedTuple):
 
 
 def eisner(scores: Float[Array, "nodes nodes"], length: Int[Array, ""]) -> Int[Array, " words"]:
-    """The heads of the first `length` words. `scores[head, dependent]` has ROOT at index 0."""
+    """Returns the heads of the first `length` words.
+
+    `scores[head, dependent]` has ROOT at index 0.
+    """
     size = len(scores) - 1
     words = jnp.arange(size)
     chart = _fill(scores[1:, 1:])

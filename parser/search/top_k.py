@@ -8,7 +8,10 @@ from jaxtyping import Array, Bool, Float, Int
 
 
 def argmax(scores: Float[Array, "*batch choices"]) -> Int[Array, "*batch"]:
-    """The first of the highest, in two passes of `max`. It is in range even if a score is NaN."""
+    """Returns the first of the highest, in two passes of `max`.
+
+    It is in range even if a score is NaN.
+    """
     count = scores.shape[-1]
     is_best = scores == scores.max(axis=-1, keepdims=True)
     from_end = jnp.where(is_best, jnp.arange(count - 1, -1, -1, dtype=jnp.float32), 0).max(axis=-1)
@@ -18,7 +21,7 @@ def argmax(scores: Float[Array, "*batch choices"]) -> Int[Array, "*batch"]:
 def best_candidates(
     scores: Float[Array, "batch beam actions"],
 ) -> tuple[Float[Array, "batch beam"], Int[Array, "batch beam"]]:
-    """The `beam` best scores, in order, and where each is among `beam * actions`.
+    """Returns the `beam` best scores, in order, and where each is among `beam * actions`.
 
     They all lie in the `beam` actions whose best scores are highest, which leaves few to sort.
     """
@@ -47,7 +50,7 @@ def map_chosen(
     num_actions: int,
     chunk_size: int,
 ) -> Float[Array, "places actions"]:
-    """`function` of the chosen places and -inf for the rest, at the cost of the chosen alone."""
+    """Computes `function` for the chosen places only. The other places get -inf."""
     size = -(-len(is_chosen) // chunk_size) * chunk_size
     ranks = jnp.where(is_chosen, jnp.cumsum(is_chosen) - 1, size)
     places = jnp.zeros(size, jnp.int32).at[ranks].set(jnp.arange(len(ranks)), mode="drop")

@@ -38,12 +38,12 @@ def slices(text: str, starts: np.ndarray, ends: np.ndarray) -> list[str]:
 
 
 def script(character: str) -> str:
-    """The first word of the character's Unicode name: LATIN, CJK, THAI ..."""
+    """Returns the first word of the character's Unicode name: LATIN, CJK, THAI ..."""
     return unicodedata.name(character, "UNNAMED").partition(" ")[0]
 
 
 def find_unspaced_scripts(neighbours: Iterable[tuple[str, str]]) -> list[str]:
-    """From each token and the character that follows it in the text."""
+    """Returns the scripts without spaces, given each token and the character that follows it."""
     total: Counter[str] = Counter()
     run_on: Counter[str] = Counter()
     for token, following in neighbours:

@@ -1,5 +1,7 @@
-"""Predicts lemmas by edit rules: looked up by the word and its tags, else an encoder's choice,
-else looked up by the suffix.
+"""Predicts lemmas by edit rules.
+
+A rule is looked up by the word and its tags. Failing that, an encoder chooses one, and failing
+that, it is looked up by the word's suffix.
 """
 
 import difflib
@@ -42,7 +44,7 @@ class Rule(NamedTuple):
 
     @classmethod
     def between(cls, form: str, lemma: str) -> "Rule":
-        """The rule that keeps the longest stem."""
+        """Returns the rule that keeps the longest stem."""
         rules = []
         for casing, recase in CASINGS.items():
             word = recase(form)
@@ -53,7 +55,7 @@ class Rule(NamedTuple):
         return min(rules, key=lambda rule: sum(map(len, rule[1:])))
 
     def apply(self, form: str) -> str | None:
-        """The lemma, or None if the rule does not fit."""
+        """Returns the lemma, or None if the rule does not fit."""
         word = CASINGS[self.casing](form)
         start, end = len(self.old_prefix), len(word) - len(self.old_suffix)
         if start > end or not (word.startswith(self.old_prefix) and word.endswith(self.old_suffix)):
@@ -62,7 +64,7 @@ class Rule(NamedTuple):
 
 
 def _plain(form: str) -> str:
-    """In NFC with straight apostrophes. A lone quote stays, as it is often its own lemma."""
+    """Returns the form in NFC with straight apostrophes. A lone quote is often its own lemma."""
     form = nfc(form)
     return straighten_quotes(form) if len(form) > 1 else form
 
@@ -72,7 +74,7 @@ def _is_example(form: str, lemma: str) -> bool:
 
 
 def contexts(entry: Entry) -> Iterator[str]:
-    """The keys under which a rule is looked for, the most specific first."""
+    """Yields the keys under which a rule is looked for, the most specific first."""
     form, upos, xpos, feats = entry
     lower, tags = form.lower(), f"{upos}\t{xpos}\t{feats}"
     for word in ("=" + form, "~" + lower):
@@ -89,7 +91,7 @@ def without_addresses(table: Mapping[str, int]) -> dict[str, int]:
 
 
 def rules_without_addresses(rules: Sequence[Sequence[str]]) -> list[Rule]:
-    """In place of each such rule stands one that fits no word, and is unlike all the others."""
+    """Replaces each rule that spells out an address with a unique one that fits no word."""
     return [
         Rule("keep", WITHHELD, str(number), "", "") if any(map(is_address, rule)) else Rule(*rule)
         for number, rule in enumerate(rules)
@@ -180,7 +182,7 @@ class Lemmatizer:
         return {"rules": self.rules, "table": self.table}
 
     def rules_of(self, forms: Sequence[str], lemmas: Sequence[str]) -> list[int]:
-        """The number of the rule that makes each lemma, or NO_RULE."""
+        """Returns the number of the rule that makes each lemma, or NO_RULE."""
         numbers = {rule: number for number, rule in enumerate(self.rules)}
         found = {
             (form, lemma): numbers.get(Rule.between(_plain(form), lemma), NO_RULE)

@@ -52,7 +52,7 @@ class Expander:
         return {"lexicon": self.lexicon, "suffixes": self.suffixes, "prefixes": self.prefixes}
 
     def expand(self, form: str) -> list[str]:
-        """The words of a token, or the token alone if nothing is known of it."""
+        """Returns the words of a token, or the token alone if nothing is known of it."""
         lower = _key(form)
         words = self.lexicon.get(lower) or self._split_affix(lower)
         if not words or " " in form:

@@ -40,7 +40,7 @@ class Normalizer:
         self._by_reader, self._by_nfc = _Shifts(), _Shifts()
 
     def normalize(self, block: Block) -> str:
-        """The next piece of the stream."""
+        """Normalises the next block of the stream."""
         text, normalized = block.text, nfc(block.text)
         if self._track_offsets:
             origin = self._length + self._by_nfc.shifts[-1]
@@ -66,7 +66,7 @@ class Normalizer:
 
 
 def _independent_cuts(text: str) -> list[int]:
-    """The places where normalising the two sides apart changes nothing."""
+    """Returns the places where normalising the two sides apart changes nothing."""
     cuts = [0]
     for place, character in enumerate(text[1:], 1):
         if not unicodedata.combining(unicodedata.normalize("NFD", character)[0]):

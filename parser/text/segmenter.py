@@ -151,7 +151,7 @@ class Segmenter:
         return _Tokens(last_atoms, starts, ends, forms, misc, words, flags & ENDS_SENTENCE > 0)
 
     def _spans(self, tokens: _Tokens) -> Iterator[tuple[int, int]]:
-        """Each sentence's tokens. Running text with no end in sight is cut at the limit."""
+        """Yields each sentence's tokens. Running text with no end in sight is cut at the limit."""
         sizes = np.ones(len(tokens.forms), int)
         sizes[list(tokens.words)] = [len(words) for words in tokens.words.values()]
         before = np.append(0, sizes.cumsum())

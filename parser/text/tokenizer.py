@@ -73,7 +73,7 @@ class Tokenizer:
         return Text(atoms, slices(text, atoms.starts, atoms.ends), is_last)
 
     def pair_names(self, text: Text) -> list[str]:
-        """Each atom with the next; empty where the two can never be one token."""
+        """Names the pair of each atom and the next, or gives "" if they can never be one token."""
         words = list(map(self._normalized.__getitem__, text.strings))
         names = [""] * len(words)
         gaps = text.gap_kinds

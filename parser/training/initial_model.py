@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 
 
 def initial_components(recipe: Recipe) -> Components:
-    """The lemmatizer only counts, so it is complete."""
+    """Returns the components of an untrained model. Its lemmatizer needs no more training."""
     config, data, base = (
         recipe.config,
         recipe.treebanks,

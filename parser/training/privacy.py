@@ -22,7 +22,7 @@ from parser.text.tokenizer import Tokenizer
 from parser.training.data.gold_text import is_never_split, with_text
 
 MIN_COUNT = 2
-# A piece that this many different addresses share, as `www` or `com`, tells of none of them.
+# An entry that this many different addresses share, as `www` or `com`, tells of none of them.
 MIN_ADDRESSES = 5
 
 
@@ -86,19 +86,19 @@ class Privacy:
         }
 
 
-def _private(forms: Counter[str], pieces_of: Callable[[str], Iterable[str]]) -> set[str]:
-    """The pieces that stand only in a word seen once, or in a few addresses, however frequent."""
+def _private(forms: Counter[str], entries_of: Callable[[str], Iterable[str]]) -> set[str]:
+    """Returns the entries that come only from a word seen once, or from a few addresses."""
     support: Counter[str] = Counter()
     for form, count in forms.items():
         # In units that make MIN_ADDRESSES addresses worth MIN_COUNT other words.
         weight = MIN_COUNT if is_address(form) else count * MIN_ADDRESSES
-        for piece in set(pieces_of(form)):
-            support[piece] += weight
-    return {piece for piece, total in support.items() if total < MIN_COUNT * MIN_ADDRESSES}
+        for entry in set(entries_of(form)):
+            support[entry] += weight
+    return {entry for entry, total in support.items() if total < MIN_COUNT * MIN_ADDRESSES}
 
 
 def without_any_address(description: dict[str, Any]) -> dict[str, Any]:
-    """This much needs no counts, so it also serves for what an earlier model or run holds."""
+    """Withholds addresses. This needs no counts, so it also works on an earlier model or run."""
 
     def changed(part: str, **changes: Callable[[Any], Any]) -> dict[str, Any]:
         if not (fields := description.get(part)):
@@ -126,7 +126,7 @@ def without_any_address(description: dict[str, Any]) -> dict[str, Any]:
 
 
 def without_unused_rules(description: dict[str, Any]) -> dict[str, Any]:
-    """The rule that only one word follows may spell that word out."""
+    """Drops the lemma rules that nothing uses. Such a rule may spell out a private word."""
     if not (lemmatizer := description["lemmatizer"]):
         return description
     tagger = description["tagger"]

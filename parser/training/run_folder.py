@@ -29,7 +29,7 @@ def checks_dev(folder: Path) -> bool:
 
 
 def _records(folder: Path) -> tuple[Path, Path]:
-    """An overwritten model stays until its successor is saved, so the run has the first word."""
+    """Returns the run's record, then the model's, which may be of a run that was overwritten."""
     return folder / model_names.CHECKPOINTS / RUN_FILE, folder / model_names.MODEL_FILE
 
 
@@ -94,7 +94,10 @@ def _difference(record: dict[str, Any], settings: dict[str, Any], info: dict[str
 
 
 def as_when_begun(base: Components, folder: Path) -> Components:
-    """A run of format version 1 continued the bundled models as they were, addresses and all."""
+    """Restores the features that a run of format version 1 took from a bundled model.
+
+    Those models still held addresses then.
+    """
     path, description = _records(folder)[0], base.describe()
     if not path.exists() or (run := records.read(path))["format_version"] > 1:
         return base

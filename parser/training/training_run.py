@@ -72,7 +72,7 @@ class TrainingRun:
         return Mixture(gold, silver, prepare)
 
     def take_examples(self) -> Mixture[Any]:
-        """Only the parser's first stage gets the silver data (section 3.3)."""
+        """Returns a stage's data. Only the parser's first stage gets the silver (section 3.3)."""
         examples, self.examples = self.examples, Mixture(self.examples.gold)
         return examples
 

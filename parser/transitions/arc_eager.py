@@ -48,7 +48,7 @@ class Side(NamedTuple):
 
 
 def label_bits(label: Scalar) -> Scalar:
-    """One bit of each half of an integer, so that up to 240 labels have distinct signatures."""
+    """Sets one bit in each half of an integer, so that up to 240 labels have distinct patterns."""
     return (1 << label % 15) | (1 << (15 + label % 16))
 
 

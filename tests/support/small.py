@@ -2,8 +2,8 @@
 
 import jax
 import numpy as np
-from engine.parser.config.presets import configure
 
+from parser.config.presets import configure
 from parser.features.actions import ROOT_ARC, Action
 from parser.features.batching import Shape, sorted_batches
 from parser.features.tagset import Tagset

@@ -28,7 +28,7 @@ def salt(name: str) -> np.uint32:
 def conjoin(
     templates: Sequence[str], atoms: Mapping[str, Int[Array, "*shape"]]
 ) -> UInt32[Array, "*shape templates"]:
-    """For each template, a list of atoms' names, the sum of the hashes of those that `atoms` has.
+    """Hashes each template, a list of names, by summing the hashes of its `atoms`.
 
     Being a sum, it can be taken for a head and for a dependent apart, and added for each arc.
     """

@@ -55,7 +55,7 @@ def _in_turn(forward: tuple, backward: tuple) -> list[Array]:
 
 
 def _in_one_loop(forward: tuple, backward: tuple) -> list[Array]:
-    """An accelerator pays for each step of a loop, and hardly for its width."""
+    """Runs both directions at once. An accelerator pays for a loop's steps, not for its width."""
     *weights, inputs, keep = backward
     stacked = map(jnp.stack, zip(forward, (*weights, inputs[::-1], keep[::-1])))
     outputs = jax.vmap(functools.partial(recur, False))(*stacked)
@@ -63,7 +63,7 @@ def _in_one_loop(forward: tuple, backward: tuple) -> list[Array]:
 
 
 def cell(squashed: Array, memory: Array) -> tuple[Array, Array]:
-    """The next output and memory, from the tanh of the scaled gates."""
+    """Returns the next output and memory, from the tanh of the scaled gates."""
     *gates, candidate = jnp.split(squashed, 4, axis=-1)
     write, forget, read = (0.5 + 0.5 * gate for gate in gates)
     memory = forget * memory + write * candidate
@@ -83,7 +83,7 @@ def recur(
     inputs: Float[Array, "words rows inputs"],
     keep: Float[Array, "words rows 1"],
 ) -> Float[Array, "words rows size"]:
-    """One direction. `keep` is 0 where a word must not see the state before it.
+    """Runs one direction. `keep` is 0 where a word must not see the state before it.
 
     Autodiff would add a thin product to the kernel's gradient at every word. The rule below takes
     one product for all the words, after the loop.

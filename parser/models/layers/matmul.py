@@ -25,7 +25,7 @@ def matmul(
 
 
 def factor(array: Array) -> Array:
-    """Rounded as `matmul` will round it, so that a loop need not do so at every step."""
+    """Rounds an array as `matmul` will, so that a loop need not do so at every step."""
     return array.astype(jnp.bfloat16) if is_bfloat16() else array
 
 

@@ -46,7 +46,7 @@ class PiecePooling(nn.Module):
     def _lay_out(
         self, pieces: Array, is_piece: Bool[Array, "words pieces"], segments: Array
     ) -> tuple[Array, Array, Array]:
-        """For one row: the place of each piece, and the piece and the segment at each place."""
+        """Returns, for one row, each piece's place, and the piece and the segment at each place."""
         edged = jnp.pad(segments, 1, constant_values=PADDING)
         is_first, is_last = (
             (segments != PADDING) & (segments != o) for o in (edged[:-2], edged[2:])
@@ -63,7 +63,7 @@ class PiecePooling(nn.Module):
         return self.architecture.start_id, self.architecture.end_id
 
     def _in_windows(self, transformer: Transformer, ids: Ids, counts: Array) -> States:
-        """For one sentence a row, of `counts` pieces. Each window has markers of its own."""
+        """Encodes one long sentence a row in overlapping windows, each with its own markers."""
         window, capacity = self.architecture.window, ids.shape[1]
         held = window - NUM_MARKERS
         context = int(CONTEXT_SHARE * held)

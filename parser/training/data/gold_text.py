@@ -20,7 +20,7 @@ class GoldText(NamedTuple):
     boundaries: np.ndarray
 
     def at_atoms(self, text: Text) -> np.ndarray:
-        """The boundary after each atom. One that falls inside an atom cannot be learned."""
+        """Returns the boundary after each atom. One that falls inside an atom cannot be learned."""
         by_offset = np.zeros(len(self.text) + 1, np.int8)
         by_offset[self.token_ends] = self.boundaries
         return by_offset[text.atoms.ends]
@@ -44,12 +44,12 @@ def gold_text(sentences: Sequence[Sentence]) -> GoldText:
 
 
 def with_text(sentences: Sequence[Sentence]) -> list[Sentence]:
-    """Without `# text`, nothing says that a sentence's spacing is real."""
+    """Keeps the sentences that have `# text`. The spacing of the others may not be real."""
     return [sentence for sentence in sentences if sentence.comment("text")]
 
 
 def number_pairs(tokenizer: Tokenizer, text: Text) -> tuple[list[str], np.ndarray]:
-    """The distinct pairs, the empty name first, and which one stands at each atom."""
+    """Returns the distinct pairs, the empty name first, and which one stands at each atom."""
     numbers = {"": 0}
     pairs = [numbers.setdefault(name, len(numbers)) for name in tokenizer.pair_names(text)]
     return list(numbers), np.array(pairs)
@@ -62,7 +62,7 @@ def is_never_split(pair_kind: int) -> bool:
 def pair_kinds(
     pairs: np.ndarray, is_joined: np.ndarray, runs: np.ndarray, *, leave_out: bool
 ) -> np.ndarray:
-    """How often each atom's pair is inside one token, and how often not, in four bins each.
+    """Returns how often each atom's pair is inside one token, and how often not, in four bins each.
 
     Training leaves out the counts of the pair's own run of text. Otherwise every pair would be
     known, and the network would trust the counts more than new text allows.

@@ -202,6 +202,6 @@ def _weights(path: Path, family: Family, shape: TransformerShape, first_position
 
 
 def _plain_key(key: str) -> str:
-    """Without the prefix of a model that has a task's head, and with LayerNorm's newer names."""
+    """Drops the prefix of a model with a task's head, and uses LayerNorm's newer names."""
     key = re.sub(r"^(bert|distilbert|roberta)\.", "", key)
     return key.replace(".gamma", ".weight").replace(".beta", ".bias")

@@ -47,7 +47,7 @@ def load_vectors(
 
 
 def standardize(values: np.ndarray, max_size: int) -> np.ndarray:
-    """Centred unit vectors of at most `max_size` principal components."""
+    """Returns centred unit vectors of at most `max_size` principal components."""
     values = _unit(values.astype(np.float64))
     values -= values.mean(axis=0)
     if values.shape[1] > max_size:

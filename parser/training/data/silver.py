@@ -32,7 +32,10 @@ TEACHER_COMMENT = re.compile(rf"# {TEACHER_DATA} = (\S+)")
 
 
 def teachers_passages(sources: Sequence[Source]) -> passages.Checksums:
-    """What the silver's teachers were trained on, as `tritrain` notes it. A pipe is not read."""
+    """Returns what the silver's teachers were trained on, as `tritrain` notes it.
+
+    A pipe is not read.
+    """
     found: passages.Checksums = frozenset()
     for source in (source for source in sources if source.path and source.path.is_file()):
         for block in source.blocks():
@@ -94,7 +97,7 @@ class Silver:
         return {"files": self._names, **sizes, "sha256": digest.hexdigest()}
 
     def new_forms(self, known: Container[str]) -> list[str]:
-        """The spellings of the commonest normalised words outside `known`."""
+        """Returns the spellings of the commonest normalised words outside `known`."""
         words: Counter[str] = Counter()
         for form, count in self.forms.items():
             words[normalize_word(form)] += count
@@ -108,7 +111,10 @@ class Silver:
         return min(self.config.silver.ratio, self._num_words / self.gold_words)
 
     def chunks(self, number: int) -> list[np.ndarray]:
-        """The sentences of pass `number`. Passes go round all the silver, in one shuffled order."""
+        """Returns the sentences of pass `number`.
+
+        Passes go round all the silver, in one shuffled order.
+        """
         total, num_words = len(self._sentences), self.ratio * self.gold_words
         count = max(1, round(total * num_words / self._num_words))
         order = np.random.default_rng(self.seed).permutation(total)

@@ -13,7 +13,7 @@ from parser.pipeline.kinds import kind_of
 
 
 def gold_trees(config: Config, sentences: Sequence[Sentence]) -> list[Tree]:
-    """A lifted label that is too rare to learn would only slow the search, so it becomes plain."""
+    """Returns the trees to learn. A lifted label that is too rare to learn becomes plain."""
     trees = [_searchable(config, sentence) for sentence in sentences]
     counts = Counter(label for tree in trees for label in tree.labels)
     learned = {arc for arc in arcs_in(trees) if counts[arc.label] >= config.min_lift_count}
@@ -21,7 +21,7 @@ def gold_trees(config: Config, sentences: Sequence[Sentence]) -> list[Tree]:
 
 
 def silver_tree(config: Config, sentence: Sentence, gold_arcs: Container[Action]) -> Tree:
-    """A lifted label that gold does not teach becomes plain."""
+    """Returns the tree to learn. A lifted label that gold does not teach becomes plain."""
     return _with_learned_labels(_searchable(config, sentence), gold_arcs)
 
 

@@ -61,7 +61,7 @@ class Progress:
 
     @property
     def name(self) -> str:
-        """Of its checkpoint: `3` after three epochs, `3+120` that many updates later."""
+        """The name of its checkpoint: `3` after three epochs, `3+120` after 120 more updates."""
         return f"{self.epochs}+{self.current.updates}".removesuffix("+0")
 
     def summary(self) -> dict[str, Any]:
@@ -137,7 +137,7 @@ class Checkpoints:
                 shutil.rmtree(old)
 
     def restore(self, progress: Progress, name: str, like: Any) -> Any:
-        """A pytree with the structure and shapes of `like`."""
+        """Returns a pytree with the structure and shapes of `like`."""
         expected, structure = jax.tree.flatten(like)
         try:
             leaves = _checkpointer().restore(self.folder / progress.name / name)
@@ -166,7 +166,7 @@ class Checkpoints:
 
 
 def _check_room(folder: Path, num_bytes: int) -> None:
-    """When orbax meets a full disk itself, its writers print tracebacks that cannot be caught."""
+    """Tests for disk space. When orbax meets a full disk itself, it prints tracebacks."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=folder) as file:
         file.writelines([bytes(PROBE_BYTES)] * (num_bytes // PROBE_BYTES + 2))

@@ -51,7 +51,7 @@ def check_replaceable(folder: Path) -> None:
 
 
 def discard(folder: Path, stage_name: re.Pattern[str]) -> None:
-    """Other programs end the name of an event file with a time and a host, not with an epoch."""
+    """Deletes our metrics. Our event files end in an epoch, and others in a time and a host."""
     (folder / METRICS_FILE).unlink(missing_ok=True)
     for path in list(folder.glob(f"{TENSORBOARD}/*/{EVENTS}{'[0-9]' * 6}")):
         if stage_name.fullmatch(path.parent.name):

@@ -55,7 +55,7 @@ def averaged(*transformations: optax.GradientTransformation) -> optax.GradientTr
 
 
 def averaged_parameters(state: Any) -> Any:
-    """The average, from the state of an `averaged` optimiser."""
+    """Returns the average, from the state of an `averaged` optimiser."""
     return state[-1].average
 
 

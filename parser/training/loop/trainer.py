@@ -38,10 +38,10 @@ class Learner(Protocol):
     def init(self, weights: Any) -> Any: ...
 
     def step(self, state: Any, batch: Any) -> tuple[Any, jax.Array]:
-        """The next state and the batch's loss. The old state may be overwritten."""
+        """Returns the next state and the batch's loss. The old state may be overwritten."""
 
     def weights(self, state: Any) -> Any:
-        """The averaged weights: those that a model gets."""
+        """Returns the averaged weights: those that a model gets."""
 
 
 class Stage(NamedTuple):

@@ -18,7 +18,7 @@ MIN_RECALIBRATION_WORDS = 5000
 
 
 def choose_decoder(run: TrainingRun) -> None:
-    """A network fits a small treebank so well that the structured stage may meet too few errors."""
+    """Makes the better decoder the default. On a small treebank, that is often the softmax."""
     engine, parser = run.engine, run.engine.components.parser
     if not engine.weights.keys() >= set(PARSER_PARTS):
         return

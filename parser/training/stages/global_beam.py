@@ -52,7 +52,7 @@ class Decisions(NamedTuple):
 def weighted_decisions(
     trellis: Trellis, gold: Int[Array, "rows steps"], is_sentence: Array
 ) -> tuple[Float[Array, ""], Decisions]:
-    """The summed loss, and every decision with its weight in the gradient.
+    """Returns the summed loss, and every decision with its weight in the gradient.
 
     A history weighs its probability, and gold's one less. Before the fork these cancel.
     """
@@ -82,7 +82,7 @@ def weighted_decisions(
 
 
 def sample(decisions: Decisions, count: int, key: Array) -> Decisions:
-    """At most `count`, reweighted so that each keeps its weight on average: priority sampling.
+    """Draws at most `count` by priority sampling, so each keeps its weight on average.
 
     Keeping the heaviest instead would drop mostly rivals' steps, and that bias ruins the beam.
     """
@@ -133,7 +133,7 @@ class BeamLoss:
         return loss + weighted - jax.lax.stop_gradient(weighted)
 
     def local_loss(self, params: dict, batch: SearchBatch, gold: Array, key: Array) -> Array:
-        """That of pretraining, which keeps the softmax good for greedy parsing."""
+        """Returns the loss of pretraining, which keeps the softmax good for greedy parsing."""
         inventory = self.parser.inventory
         path = follow(self.parser.system, inventory, batch.lengths, gold)
         features, kinds = jax.tree.map(lambda a: jax.lax.collapse(a, 0, 2), path[:2])

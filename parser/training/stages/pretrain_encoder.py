@@ -26,7 +26,7 @@ STAGE, LEARNS = "pretraining", ("encoder", "network")
 
 
 def train(run: TrainingRun) -> None:
-    """Also makes the parser's examples."""
+    """Makes the parser's examples, and trains the encoder and the network on them."""
     tagset, parser = run.engine.components.tagset, cast(NetworkParser, run.engine.parser)
     gold_tags = tagset.encode_gold(run.recipe.treebanks.files)
     run.examples = run.make_examples(EncoderExamples, gold_tags, tagset.encode_silver)

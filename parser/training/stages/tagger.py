@@ -25,7 +25,7 @@ MAX_BLOCK = 100
 
 
 def train(run: TrainingRun) -> None:
-    """Also makes the parser's examples. Even for silver data, those have predicted tags."""
+    """Trains the tagger, and makes the parser's examples with predicted tags."""
     engine, recipe = run.engine, run.recipe
     tags = engine.components.tagset.encode_gold(recipe.treebanks.files)
     if engine.tagger:

@@ -50,13 +50,13 @@ class Labelled(NamedTuple):
 
 
 def is_file(teacher: PathLike) -> bool:
-    """Whether a teacher is given as its output, and not as a model."""
+    """Returns whether a teacher is given as its output, and not as a model."""
     is_bundled = isinstance(teacher, model_names.Bundled)
     return not is_bundled and Path(teacher).exists() and not Path(teacher).is_dir()
 
 
 def _mean_confidence(sentence: Sentence) -> float:
-    """The least of them would keep only short sentences."""
+    """Averages the words' confidences. Their minimum would keep only short sentences."""
     confidences = []
     for word in sentence:
         try:
@@ -123,7 +123,7 @@ class AgreementTask:
         return teacher_number == 0 and self.min_confidence > 0
 
     def agree(self, parses: Sequence[Sentence]) -> bool:
-        """The same heads and labels, making a tree. Another tool's failed parse is no tree.
+        """Returns whether the heads and labels are the same, and make a tree.
 
         Such a tool may leave words on 0, but a model gives several roots only as its treebank did.
         """

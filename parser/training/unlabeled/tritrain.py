@@ -135,7 +135,10 @@ def _check(
 
 
 def _identity(task: AgreementTask) -> dict[str, Any]:
-    """What the shards depend on. The selection is made afresh, so its options may change."""
+    """Returns what the shards depend on.
+
+    The selection is made afresh, so its options may change.
+    """
     parsers = ["file" if is_file(p) else model_folder.checksum(p) for p in task.teachers]
     inputs = checksums(task.paths)
     choices = {"shard_words": task.shard_words, "min_confidence": task.min_confidence}
@@ -151,7 +154,7 @@ def _read_shard(path: Path) -> Labelled:
 
 
 def _teacher_comments(parsers: Sequence[PathLike]) -> list[str]:
-    """With these, `train` keeps what the teachers have learned out of its dev set."""
+    """Returns the comments by which `train` keeps the teachers' training text out of dev."""
     models = (model_names.find(parser) for parser in parsers if not is_file(parser))
     records = (records.read(model / model_names.MODEL_FILE).get("trained_on") for model in models)
     return [f"# {TEACHER_DATA} = {record}" for record in dict.fromkeys(records) if record]
@@ -160,7 +163,7 @@ def _teacher_comments(parsers: Sequence[PathLike]) -> list[str]:
 def _select(
     stretches: Iterator[Labelled], selection: Selection, output: PathLike, comments: list[str]
 ) -> dict:
-    """The first sentence gets the comments."""
+    """Writes the selected sentences, the first with `comments`, and returns the report."""
     totals = dict.fromkeys(("sentences", "words", "agreed_sentences", "agreed_words"), 0)
     with open_output(output) as file:
         for num_sentences, num_words, agreed in stretches:

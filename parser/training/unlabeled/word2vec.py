@@ -116,7 +116,7 @@ class _Corpus:
 
 @contextlib.contextmanager
 def _spooled(sentences: Iterator[Sentence]) -> Iterator[_Corpus]:
-    """Without addresses, which would stand readable in the vectors' file."""
+    """Writes the normalised words to a temporary file. Addresses are left out, for privacy."""
     normal = Memo[str, str](lambda form: "" if is_address(form) else vector_key(form))
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as file:
         file.writelines(
