@@ -21,8 +21,9 @@ from parser.models.parser_network import GivenVectors, ParserNetwork, WordAndTag
 from parser.models.scorers import NetworkScorer
 from parser.models.search_batch import SearchBatch, VectorBatcher, WordIds
 from parser.pipeline.components import Components
-from parser.pipeline.engine import SOFTMAX, Arcs, Lengths, Search
+from parser.pipeline.engine import Arcs, Lengths, Search
 from parser.pipeline.model_folder import Weights
+from parser.pipeline.options import SOFTMAX
 from parser.search.beam import BeamSearch, Scorer
 from parser.search.trellis import read_trees
 from parser.transitions import SYSTEMS

@@ -20,8 +20,9 @@ from parser.features.actions import FALLBACK_LABELS, NO_WORD, RIGHT_ARC, Action,
 from parser.features.batching import offsets_of, split_by
 from parser.features.given_arcs import given_table
 from parser.features.parser_vocabulary import ParserVocabulary
-from parser.pipeline.engine import SOFTMAX, STRUCTURED, Engine, Lengths, Search, Steps
+from parser.pipeline.engine import Engine, Lengths, Search, Steps
 from parser.pipeline.model_folder import SavedModel
+from parser.pipeline.options import SOFTMAX, STRUCTURED
 
 # A hypothesis this far behind in log probability almost never catches up.
 BEAM_MARGIN = 3.0

@@ -13,8 +13,6 @@ from jaxtyping import Float, Int
 from parser.pipeline.components import Components
 from parser.pipeline.model_folder import SavedModel, Weights
 
-SOFTMAX, STRUCTURED = "softmax", "structured"
-
 Lengths = Int[np.ndarray, " sentences"]
 # Each word's head, as a position in its sentence, and the id of its label.
 Arcs = Int[np.ndarray, "2 words"]

@@ -7,7 +7,8 @@ from typing import Annotated, Any, NamedTuple, TypedDict, cast
 from parser.base.arguments import check, check_choice
 from parser.base.errors import ArcbeamError
 from parser.formats.readers import AUTO, INPUT_FORMATS
-from parser.pipeline.engine import SOFTMAX, STRUCTURED
+
+SOFTMAX, STRUCTURED = "softmax", "structured"
 
 
 class Option(NamedTuple):

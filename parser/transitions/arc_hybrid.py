@@ -12,7 +12,7 @@ from parser.corpus.trees import ROOT
 from parser.devices.arrays import Scalar, choose
 from parser.features.actions import LEFT_ARC, NO_LABEL, NO_WORD, SHIFT, Action, arc_actions
 from parser.transitions.network_features import Descendants, Features, NetworkSystem
-from parser.transitions.system import Arc, GivenAt, Lookup, buffer_positions, contradicts, no_arc
+from parser.transitions.system import Arc, GivenAt, Lookup, contradicts, no_arc
 
 
 class State(NamedTuple):
@@ -63,9 +63,6 @@ class ArcHybrid(NetworkSystem):
             arc=no_arc(),
         )
 
-    def is_finished(self, state: State) -> Bool[Array, ""]:
-        return (state.top == ROOT) & (state.front > state.length)
-
     def legal(self, state: State) -> Bool[Array, " kinds"]:
         has_front = state.front <= state.length
         # RIGHT_ARC may not follow LEFT_ARC. It could have come before the left child was shifted,
@@ -107,13 +104,11 @@ class ArcHybrid(NetworkSystem):
 
     def features(self, state: State, lookup: Lookup) -> Features:
         below = lookup(state.below)
-        stack = (state.top, state.second, state.third, state.fourth)[: self.stack_tokens]
-        buffer = buffer_positions(state.front, state.length, self.buffer_tokens)
         children = _select(
             self.descendant_tokens, state.descendants, below.descendants, state.front_descendants
         )
         labels = _select(self.descendant_labels, state.labels, below.labels, state.front_labels)
-        return Features(jnp.stack([*stack, *buffer, *children]), jnp.stack(labels))
+        return Features(jnp.stack([*self.stack_and_buffer(state), *children]), jnp.stack(labels))
 
     def dependents(self, state: State) -> tuple[Scalar, Scalar]:
         return state.top, state.top

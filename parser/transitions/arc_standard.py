@@ -12,7 +12,7 @@ from parser.corpus.trees import ROOT
 from parser.devices.arrays import Scalar, choose
 from parser.features.actions import LEFT_ARC, NO_LABEL, NO_WORD, RIGHT_ARC, ROOT_ARC, SHIFT, Action
 from parser.transitions.network_features import Descendants, Features, NetworkSystem
-from parser.transitions.system import Arc, GivenAt, Lookup, buffer_positions, contradicts, no_arc
+from parser.transitions.system import Arc, GivenAt, Lookup, contradicts, no_arc
 
 
 class State(NamedTuple):
@@ -46,9 +46,6 @@ class ArcStandard(NetworkSystem):
             length=length,
             arc=no_arc(),
         )
-
-    def is_finished(self, state: State) -> Bool[Array, ""]:
-        return (state.top == ROOT) & (state.front > state.length)
 
     def legal(self, state: State) -> Bool[Array, " kinds"]:
         can_shift = state.front <= state.length
@@ -88,11 +85,9 @@ class ArcStandard(NetworkSystem):
         """Returns the stack, the buffer, then the descendants of the top two items."""
         # A fresh stack links to row 0 of the table, an initial state, which has no descendants.
         below = lookup(state.below)
-        stack = (state.top, state.second, state.third, state.fourth)[: self.stack_tokens]
-        buffer = buffer_positions(state.front, state.length, self.buffer_tokens)
         children = [t for s in (state, below) for t in s.descendants.select(self.descendant_tokens)]
         labels = [t for s in (state, below) for t in s.labels.select(self.descendant_labels)]
-        return Features(jnp.stack([*stack, *buffer, *children]), jnp.stack(labels))
+        return Features(jnp.stack([*self.stack_and_buffer(state), *children]), jnp.stack(labels))
 
     def dependents(self, state: State) -> tuple[Scalar, Scalar]:
         return state.second, state.top

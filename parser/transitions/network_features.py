@@ -4,11 +4,12 @@ import dataclasses
 from typing import ClassVar, NamedTuple
 
 import jax.numpy as jnp
-from jaxtyping import Array, Int
+from jaxtyping import Array, Bool, Int
 
+from parser.corpus.trees import ROOT
 from parser.devices.arrays import Scalar
 from parser.features.actions import LEFT_ARC, RIGHT_ARC, ROOT_ARC, SHIFT
-from parser.transitions.system import TransitionSystem
+from parser.transitions.system import State, TransitionSystem, buffer_positions
 
 # The order in which the fields of `Descendants` are taken, when not all six are wanted.
 BY_IMPORTANCE = (0, 3, 1, 4, 2, 5)
@@ -54,7 +55,7 @@ class NetworkSystem(TransitionSystem):
     """A system whose `features` are `Features`, so that the network can score it.
 
     The fields count the positions that it reads, and their defaults are the paper's. The last two
-    count the descendants of one item. A state must have a field `front`, the buffer's first word.
+    count the descendants of one item. Its states have the fields that the methods below read.
     """
 
     stack_tokens: int = 4
@@ -65,6 +66,13 @@ class NetworkSystem(TransitionSystem):
 
     def max_steps(self, length: int) -> int:
         return 2 * length
+
+    def is_finished(self, state: State) -> Bool[Array, ""]:
+        return (state.top == ROOT) & (state.front > state.length)
+
+    def stack_and_buffer(self, state: State) -> list[Scalar]:
+        stack = (state.top, state.second, state.third, state.fourth)[: self.stack_tokens]
+        return [*stack, *buffer_positions(state.front, state.length, self.buffer_tokens)]
 
     @property
     def num_positions(self) -> int:

@@ -6,8 +6,8 @@ from parser.corpus.sentence import lengths_of
 from parser.jax_engine.engine import PARSER_PARTS
 from parser.pipeline.calibration import Calibration
 from parser.pipeline.decoding import choose_search
-from parser.pipeline.engine import SOFTMAX, STRUCTURED
 from parser.pipeline.evidence import trees_with_evidence
+from parser.pipeline.options import SOFTMAX, STRUCTURED
 from parser.pipeline.tagging_step import parser_inputs
 from parser.training.training_run import TrainingRun, arc_hits
 

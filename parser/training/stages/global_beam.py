@@ -27,7 +27,8 @@ from parser.models.layers.losses import cross_entropy
 from parser.models.parser_network import Activations, activate
 from parser.models.scorers import structured_scorer
 from parser.models.search_batch import SearchBatch
-from parser.pipeline.engine import STRUCTURED, Search
+from parser.pipeline.engine import Search
+from parser.pipeline.options import STRUCTURED
 from parser.search.beam import BeamSearch
 from parser.search.multi_device import run_on_all_devices
 from parser.search.trellis import Trellis, follow, make_lookup

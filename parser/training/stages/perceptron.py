@@ -17,7 +17,8 @@ from parser.jax_engine.graph_parser import GraphParser
 from parser.jax_engine.transition_parser import TransitionParser
 from parser.models.scorers import LinearScorer, structured_scorer
 from parser.models.search_batch import SearchBatch
-from parser.pipeline.engine import STRUCTURED, Search
+from parser.pipeline.engine import Search
+from parser.pipeline.options import STRUCTURED
 from parser.search.beam import BeamSearch
 from parser.search.multi_device import run_on_all_devices
 from parser.search.trellis import make_lookup

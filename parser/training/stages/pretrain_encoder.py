@@ -14,7 +14,8 @@ from parser.jax_engine.network_parser import NetworkParser
 from parser.jax_engine.transition_parser import TransitionParser
 from parser.models.layers.losses import cross_entropy
 from parser.models.search_batch import SPECIALS, special_inputs
-from parser.pipeline.engine import SOFTMAX, Search
+from parser.pipeline.engine import Search
+from parser.pipeline.options import SOFTMAX
 from parser.training.data.configurations import gold_configurations
 from parser.training.data.examples import EncoderExamples
 from parser.training.loop.gradient_learner import GradientLearner, dropout_seed

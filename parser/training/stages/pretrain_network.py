@@ -8,7 +8,8 @@ import optax
 
 from parser.jax_engine.network_parser import NetworkParser
 from parser.models.search_batch import special_inputs
-from parser.pipeline.engine import SOFTMAX, Search
+from parser.pipeline.engine import Search
+from parser.pipeline.options import SOFTMAX
 from parser.training.data.configurations import Configurations, gold_configurations
 from parser.training.data.examples import Examples
 from parser.training.loop.gradient_learner import GradientLearner, dropout_seed

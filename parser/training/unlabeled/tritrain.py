@@ -156,8 +156,8 @@ def _read_shard(path: Path) -> Labelled:
 def _teacher_comments(parsers: Sequence[PathLike]) -> list[str]:
     """Returns the comments by which `train` keeps the teachers' training text out of dev."""
     models = (model_names.find(parser) for parser in parsers if not is_file(parser))
-    records = (records.read(model / model_names.MODEL_FILE).get("trained_on") for model in models)
-    return [f"# {TEACHER_DATA} = {record}" for record in dict.fromkeys(records) if record]
+    seen = (records.read(model / model_names.MODEL_FILE).get("trained_on") for model in models)
+    return [f"# {TEACHER_DATA} = {record}" for record in dict.fromkeys(seen) if record]
 
 
 def _select(
