@@ -11,6 +11,7 @@ from experiments.reproduce import runner
 from experiments.reproduce.grid import Grid
 from experiments.reproduce.scales import SCALES
 from experiments.reproduce.steps import Step, Text, Workspace
+from parser.pipeline.kinds import kind_of
 from tests.support.helpers import REPOSITORY, SAMPLE
 
 
@@ -83,7 +84,11 @@ def test_the_network_is_varied_under_greedy_search_and_phi_at_a_beam_of_8():
 def test_on_the_union_a_system_has_half_the_epochs_that_it_has_on_one_treebank():
     def epochs(run):
         config = run.config()
-        stages = config.tagger, config.structured, *[config.pretraining] * config.is_neural
+        stages = (
+            config.tagger,
+            config.structured,
+            *[config.pretraining] * ("global" in kind_of(config).steps),
+        )
         return [stage.max_epochs for stage in stages]
 
     grid = Grid(SCALES["reduced"])
