@@ -53,7 +53,7 @@ def tables(systems: dict[str, Figures]) -> str:
     ours = {name: figures for name, figures in ranked.items() if _is_ours(figures)}
     peers = {name: figures for name, figures in ranked.items() if name not in ours}
     contents = (ranked, THROUGHPUT), (peers, ACCURACY), (ranked, RESPONSE), (ours, STAGES)
-    return "\n\n".join(_table(*content) for content in contents)
+    return "\n\n".join(_table(*content) for content in contents if content[0])
 
 
 def _table(systems: dict[str, Figures], columns: Columns) -> str:

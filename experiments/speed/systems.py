@@ -43,7 +43,7 @@ class Arcbeam:
             run = task.start_run()
 
             def parse_files(sources: list[Path], target: Path) -> None:
-                shards = enumerate(cut(run, map(Source, sources), PORTION_WORDS, count))
+                shards = enumerate(cut(run, list(map(Source, sources)), PORTION_WORDS, count))
                 with target.open("wb") as file:
                     file.writelines(data for _, data in workers.map(shards))
 

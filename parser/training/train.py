@@ -61,7 +61,8 @@ def train(
         if encoder is not None:
             raise ArcbeamError("a continued model keeps the encoder that it has; drop --encoder")
         base = model_folder.read(init_from)
-        JaxEngine.open(base)  # rejects weights that do not fit their description
+        if not base.is_unedited:
+            JaxEngine.open(base)  # rejects weights that do not fit their description
         check_not_input(folder / model_names.MODEL_FILE, model_names.files_of(init_from))
         preset = preset or base.info["preset"]
         settings = inherited_settings(base, preset, settings or {})
