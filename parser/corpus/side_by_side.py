@@ -25,7 +25,8 @@ def stretches(
 ) -> Iterator[Stretch]:
     """Yields the stretches of text that all the parses share, each as every parse has it.
 
-    For any other difference, `explain` gets the sentences up to it.
+    Each sentence that the readers skip through `bad` excuses one difference in the text. For any
+    other difference, `explain` gets the sentences up to it.
     """
     sides = [_Side(parse, text_of) for parse in parses]
     excused = left_out = 0

@@ -29,7 +29,7 @@ def scan_unroll() -> int:
 
 def matmul_precision(name: str) -> contextlib.AbstractContextManager:
     """Sets the precision of a matrix product's factors. Sums and weights stay in float32."""
-    check_choice("precision", name, tuple(PRECISIONS))
+    check_choice("precision", name, PRECISIONS)
     if PRECISIONS[name] is None:
         return contextlib.nullcontext()
     return jax.default_matmul_precision(PRECISIONS[name])

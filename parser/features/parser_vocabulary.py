@@ -12,6 +12,7 @@ from parser.base.errors import ArcbeamError
 from parser.base.memo import Memo
 from parser.config.settings import MAX_BEAM_SIZE, Config
 from parser.corpus import extra_roots, pseudo_projective
+from parser.corpus.trees import Tree
 from parser.corpus.word_forms import normalize_word
 from parser.features.actions import (
     FALLBACK_LABELS,
@@ -21,6 +22,7 @@ from parser.features.actions import (
     Action,
     Inventory,
 )
+from parser.features.batching import split_by
 from parser.features.tagger_vocabulary import Analysis
 from parser.features.vector_table import VectorTable
 from parser.features.vocabulary import NUM_SPECIALS, Vocabulary, extend
@@ -70,6 +72,11 @@ class ParserVocabulary(abc.ABC):
         """Returns what the search reads: [words, columns]."""
         words = np.fromiter(map(self._word_ids.__getitem__, forms), np.int32, len(forms))
         return np.column_stack([words, analysis.tags])
+
+    def trees(self, arcs: np.ndarray, lengths: np.ndarray) -> list[Tree]:
+        """Turns heads and label ids [2, words] into a tree for each sentence."""
+        columns = arcs[0], self.label_names[arcs[1]]
+        return list(map(Tree, *(split_by(array.tolist(), lengths.tolist()) for array in columns)))
 
     @functools.cached_property
     def label_names(self) -> np.ndarray:

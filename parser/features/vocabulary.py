@@ -16,7 +16,7 @@ WITHHELD = "\t"
 
 
 class Vocabulary:
-    """Numbers its entries after NULL, ROOT and UNKNOWN_ID."""
+    """Numbers its entries after NULL_ID, ROOT_ID and UNKNOWN_ID."""
 
     def __init__(self, entries: Sequence[str]) -> None:
         self.entries = list(entries)

@@ -14,7 +14,7 @@ from parser.config.settings import Config
 from parser.corpus.trees import Tree
 from parser.devices.backend import batch_scale
 from parser.features.actions import LEFT_ARC, NO_LABEL, NO_WORD
-from parser.features.batching import SentenceBatch, Shape, offsets_of, split_by
+from parser.features.batching import SentenceBatch, Shape, offsets_of
 from parser.features.packing import scatter_back
 from parser.features.parser_vocabulary import TransitionVocabulary
 from parser.jax_engine.kept_arcs import GivenBatch, given_batch, transition_cost
@@ -78,9 +78,7 @@ class TransitionParser(Parser):
     def steps(
         self, weights: Weights, inputs: Any, lengths: Lengths, search: Search, arcs: Arcs
     ) -> Steps:
-        columns = arcs[0], self.vocabulary.label_names[arcs[1]]
-        trees = map(Tree, *(split_by(array.tolist(), lengths.tolist()) for array in columns))
-        by_word = self.targets(trees)
+        by_word = self.targets(self.vocabulary.trees(arcs, lengths))
 
         def actions_in(batch: SentenceBatch) -> np.ndarray:
             return by_word[batch.words].reshape(len(batch.words), -1)

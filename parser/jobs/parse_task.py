@@ -13,12 +13,11 @@ from parser.base.paths import PathLike
 from parser.corpus.sentence import COLUMNS, Columns, Sentence
 from parser.features import batching
 from parser.formats.conllu_plus import widened
-from parser.formats.document_ids import document_ids
 from parser.formats.raw_sentences import RawSentence
 from parser.formats.source import Source, open_sources
 from parser.formats.writers import WRITERS
 from parser.jobs import shard_folder
-from parser.jobs.task import Executor, absolute, checksums
+from parser.jobs.task import Executor, absolute, input_identity
 from parser.loading import load
 from parser.pipeline import model_folder, model_names
 from parser.pipeline.run import ParseRun
@@ -85,11 +84,7 @@ class ParseTask:
 def parse_to_shards(task: ParseTask, output: PathLike, executor: Executor, overwrite: bool) -> None:
     if task.shard_words < 1:
         raise ArcbeamError(f"shard_words must be at least 1, not {task.shard_words}")
-    job: dict[str, Any] = {
-        "input": checksums(task.paths),
-        "model": model_folder.checksum(task.model),
-    }
-    job["input names"] = document_ids(list(map(str, task.paths)))  # `# newdoc id` shows them
+    job: dict[str, Any] = {**input_identity(task.paths), "model": model_folder.checksum(task.model)}
     job |= {name: getattr(task, name) for name in ("encoding", "output_format", "shard_words")}
     folder = shard_folder.ShardFolder(Path(output), f".{task.output_format}")
     with folder.claim(job | task.options, overwrite, task.paths):

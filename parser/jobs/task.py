@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from parser.base.errors import ArcbeamError
 from parser.base.paths import PathLike
+from parser.formats.document_ids import document_ids
 from parser.formats.source import Source
 
 # A saved shard, and what a worker takes at a time when nothing is saved.
@@ -34,12 +35,15 @@ def absolute(paths: Sequence[PathLike]) -> list[PathLike]:
     return [Path(path).absolute() for path in paths]
 
 
-def checksums(paths: Sequence[PathLike]) -> list[str]:
-    """Returns the checksums of input files. A stream is rejected, as a rerun could not read it."""
+def input_identity(paths: Sequence[PathLike]) -> dict[str, list[str]]:
+    """Returns the files' checksums, and their names as `# newdoc id` shows them.
+
+    A stream is rejected, as a rerun could not read it.
+    """
     digests = []
     for source in map(Source, paths):
         if source.path is None or not source.path.is_file():
             raise ArcbeamError(f"{source.name}: a sharded run needs regular files, not a stream")
         with source.path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return digests
+    return {"input": digests, "input names": document_ids(list(map(str, paths)))}

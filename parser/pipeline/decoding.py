@@ -1,7 +1,7 @@
 """Asks an engine for trees: the best one, all those of the last beam, or the steps of a given one.
 
-The engine builds projective trees with one root. Here they get back their crossing arcs, their
-further roots and any given arcs that the search could not make.
+The engine builds trees with one root, and most searches only projective ones. Here they get back
+their crossing arcs, their further roots and any given arcs that the search could not make.
 """
 
 import math
@@ -17,7 +17,7 @@ from parser.corpus import extra_roots, pseudo_projective
 from parser.corpus.partial_trees import PartialTree, impose
 from parser.corpus.trees import Tree
 from parser.features.actions import FALLBACK_LABELS, NO_WORD, RIGHT_ARC, Action, arc_actions
-from parser.features.batching import offsets_of, split_by
+from parser.features.batching import offsets_of
 from parser.features.given_arcs import given_table
 from parser.features.parser_vocabulary import ParserVocabulary
 from parser.pipeline.engine import Engine, Lengths, Search, Steps
@@ -71,9 +71,8 @@ def best_trees(
     given: Sequence[PartialTree] | None = None,
 ) -> list[Tree]:
     parser = engine.components.parser
-    heads, label_ids = engine.best_arcs(inputs, lengths, search, _table(parser, given))
-    columns = heads, parser.label_names[label_ids]
-    trees = list(map(Tree, *(split_by(array.tolist(), lengths.tolist()) for array in columns)))
+    arcs = engine.best_arcs(inputs, lengths, search, _table(parser, given))
+    trees, label_ids = parser.trees(arcs, lengths), arcs[1]
     if given:
         return [_finished(parser, tree, part) for tree, part in zip(trees, given)]
     numbers = np.arange(len(lengths)).repeat(lengths)

@@ -13,7 +13,7 @@ from parser.base.files import not_ours, replace_when_complete
 FORMAT = "arcbeam"
 FORMAT_VERSION = 2
 CHECKSUM_FIELD = b',\n"sha256": "'
-# What version 2 has added, with the values that hold for a model without them.
+# What a model of format version 1 lacks, with the values that hold for it.
 ADDED_FIELDS = {"trained_on": ""}
 ADDED_SETTINGS = {"network.system": "arc_standard"}
 

@@ -5,20 +5,30 @@ import dataclasses
 import jax
 import jax.numpy as jnp
 from jax.sharding import PartitionSpec
-from jaxtyping import Array
+from jaxtyping import Array, Int
 
 from parser.devices import mesh
-from parser.search.beam import BeamSearch, Part
+from parser.features.actions import Inventory
+from parser.search.beam import BeamSearch, Part, Scorer
 from parser.search.trellis import Trellis
+from parser.transitions.system import Searchable
 
 NUM_TABLES = 3  # the fields of a trellis that are indexed by link
 
 
-def run_on_all_devices(search: BeamSearch) -> Trellis:
-    """Returns the same trellis as `search.run`. Devices exchange nothing until all are done."""
+def search_with_gold(
+    system: Searchable,
+    inventory: Inventory,
+    scorer: Scorer,
+    lengths: Int[Array, " batch"],
+    gold: Int[Array, "batch steps"],
+    capacity: int,
+    beam_size: int,
+) -> Trellis:
+    """Returns what `beam_search` does with `gold_actions`. Devices exchange only their results."""
+    search = BeamSearch(system, inventory, scorer, lengths, capacity, beam_size, gold_actions=gold)
     if mesh.size() == 1:
         return search.run()
-    lengths, beam_size = search.lengths, search.beam_size
     num_rows = -(-len(lengths) // mesh.size())
 
     def join(array: Array, axis: int, length: int) -> Array:

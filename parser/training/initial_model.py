@@ -32,11 +32,8 @@ logger = logging.getLogger(__name__)
 
 def initial_components(recipe: Recipe) -> Components:
     """Returns the components of an untrained model. Its lemmatizer needs no more training."""
-    config, data, base = (
-        recipe.config,
-        recipe.treebanks,
-        recipe.base.components if recipe.base else None,
-    )
+    config, data = recipe.config, recipe.treebanks
+    base = recipe.base.components if recipe.base else None
     tagger_type, parser_type, *_ = kind_of(config)
     tagset = Tagset.count(data.files)
     tagset = base.tagset.extended(tagset) if base else tagset

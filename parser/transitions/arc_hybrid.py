@@ -116,12 +116,7 @@ class ArcHybrid(NetworkSystem):
     def violations(self, state: State, given: GivenAt) -> Bool[Array, " kinds"]:
         top, front = given(state.top), given(state.front)
         top_waits = top.last_child >= state.front
-        # An item whose head is on its left needs RIGHT_ARC. If the front must reach past it, this
-        # is its last chance: both SHIFT and LEFT_ARC would leave it in the way.
-        is_in_the_way = jnp.bool(False)
-        for item in (state.top, state.second, state.third, state.fourth):
-            head = given(item).head
-            is_in_the_way |= (front.reach < item) & (head != NO_WORD) & (head < item)
+        is_in_the_way = self.blocks_front(state, given)
         has_deeper_head = (front.head != NO_WORD) & (front.head < state.top)
         shift = (front.first_child <= state.top) | has_deeper_head | is_in_the_way
         left = contradicts(top, state.front) | top_waits | is_in_the_way

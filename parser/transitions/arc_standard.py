@@ -93,14 +93,9 @@ class ArcStandard(NetworkSystem):
         return state.second, state.top
 
     def violations(self, state: State, given: GivenAt) -> Bool[Array, " kinds"]:
-        top, second, front = given(state.top), given(state.second), given(state.front)
+        top, second = given(state.top), given(state.second)
         top_waits, second_waits = top.first_child <= state.second, second.first_child <= state.third
-        # An item whose head is on its left cannot leave the stack as a left child, so it would
-        # stand for ever between the new word and what that has to reach.
-        shift = top_waits
-        for item in (state.top, state.second, state.third, state.fourth):
-            head = given(item).head
-            shift |= (front.reach < item) & (head != NO_WORD) & (head < item)
+        shift = top_waits | self.blocks_front(state, given)
         left = contradicts(second, state.top) | second_waits | (second.last_child >= state.top)
         right = contradicts(top, state.second) | top_waits | second_waits
         right |= top.last_child >= state.front

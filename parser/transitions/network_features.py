@@ -8,8 +8,8 @@ from jaxtyping import Array, Bool, Int
 
 from parser.corpus.trees import ROOT
 from parser.devices.arrays import Scalar
-from parser.features.actions import LEFT_ARC, RIGHT_ARC, ROOT_ARC, SHIFT
-from parser.transitions.system import State, TransitionSystem, buffer_positions
+from parser.features.actions import LEFT_ARC, NO_WORD, RIGHT_ARC, ROOT_ARC, SHIFT
+from parser.transitions.system import GivenAt, State, TransitionSystem, buffer_positions
 
 # The order in which the fields of `Descendants` are taken, when not all six are wanted.
 BY_IMPORTANCE = (0, 3, 1, 4, 2, 5)
@@ -73,6 +73,17 @@ class NetworkSystem(TransitionSystem):
     def stack_and_buffer(self, state: State) -> list[Scalar]:
         stack = (state.top, state.second, state.third, state.fourth)[: self.stack_tokens]
         return [*stack, *buffer_positions(state.front, state.length, self.buffer_tokens)]
+
+    def blocks_front(self, state: State, given: GivenAt) -> Bool[Array, ""]:
+        """Returns whether the front must reach past a stack item whose given head is on its left.
+
+        Only RIGHT_ARC can pop such an item, so that must happen before the front is used.
+        """
+        reach, blocks = given(state.front).reach, jnp.bool(False)
+        for item in (state.top, state.second, state.third, state.fourth):
+            head = given(item).head
+            blocks |= (reach < item) & (head != NO_WORD) & (head < item)
+        return blocks
 
     @property
     def num_positions(self) -> int:

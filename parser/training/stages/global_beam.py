@@ -29,8 +29,7 @@ from parser.models.scorers import structured_scorer
 from parser.models.search_batch import SearchBatch
 from parser.pipeline.engine import Search
 from parser.pipeline.options import STRUCTURED
-from parser.search.beam import BeamSearch
-from parser.search.multi_device import run_on_all_devices
+from parser.search.multi_device import search_with_gold
 from parser.search.trellis import Trellis, follow, make_lookup
 from parser.training.data.examples import Examples
 from parser.training.data.mixture import Mixture
@@ -108,16 +107,8 @@ class BeamLoss:
         frozen, frozen_batch = jax.lax.stop_gradient((params, batch))
         phi = scorer.phi(frozen["network"], frozen_batch, key)
         score = structured_scorer(scorer, frozen["structured"], phi)
-        trellis = run_on_all_devices(
-            BeamSearch(
-                system,
-                inventory,
-                score,
-                batch.lengths,
-                batch.capacity,
-                beam_size,
-                gold_actions=gold,
-            )
+        trellis = search_with_gold(
+            system, inventory, score, batch.lengths, gold, batch.capacity, beam_size
         )
         count = self.decisions_per_word * len(gold) * batch.capacity
         loss, decisions = weighted_decisions(trellis, gold, batch.lengths > 0)

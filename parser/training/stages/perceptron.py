@@ -19,8 +19,7 @@ from parser.models.scorers import LinearScorer, structured_scorer
 from parser.models.search_batch import SearchBatch
 from parser.pipeline.engine import Search
 from parser.pipeline.options import STRUCTURED
-from parser.search.beam import BeamSearch
-from parser.search.multi_device import run_on_all_devices
+from parser.search.multi_device import search_with_gold
 from parser.search.trellis import make_lookup
 from parser.training.data.examples import Examples
 from parser.training.loop.perceptron_learner import AveragedWeights, PerceptronLearner, UpdateRule
@@ -96,16 +95,8 @@ def early_update(
     ) -> tuple[AveragedWeights, Array]:
         phi = scorer.phi(frozen, batch)
         score = structured_scorer(scorer, weights.current, phi)
-        trellis = run_on_all_devices(
-            BeamSearch(
-                system,
-                inventory,
-                score,
-                batch.lengths,
-                batch.capacity,
-                beam_size,
-                gold_actions=gold,
-            )
+        trellis = search_with_gold(
+            system, inventory, score, batch.lengths, gold, batch.capacity, beam_size
         )
         lookup, rows = make_lookup(system, trellis.states), jnp.arange(len(gold))
 

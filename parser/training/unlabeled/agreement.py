@@ -125,7 +125,8 @@ class AgreementTask:
     def agree(self, parses: Sequence[Sentence]) -> bool:
         """Returns whether the heads and labels are the same, and make a tree.
 
-        Such a tool may leave words on 0, but a model gives several roots only as its treebank did.
+        Another tool may leave words on 0 when its parse fails, and that is no tree. A model gives
+        several roots only as its treebank did.
         """
         first, last, least = parses[0], parses[-1], self.min_confidence
         return (

@@ -13,13 +13,12 @@ from parser.base.paths import PathLike, as_paths
 from parser.corpus.sentence import TEACHER_DATA, Sentence
 from parser.corpus.side_by_side import aligned
 from parser.evaluation.scores import evaluate
-from parser.formats.document_ids import document_ids
 from parser.formats.output import open_output
 from parser.formats.source import ReadError, Source
 from parser.formats.treebank_files import read_gold
 from parser.jobs import shard_folder
 from parser.jobs.executors import choose_executor
-from parser.jobs.task import SHARD_WORDS, checksums
+from parser.jobs.task import SHARD_WORDS, input_identity
 from parser.loading import load
 from parser.pipeline import model_folder, model_names, records
 from parser.training.unlabeled import agreement
@@ -140,10 +139,8 @@ def _identity(task: AgreementTask) -> dict[str, Any]:
     The selection is made afresh, so its options may change.
     """
     parsers = ["file" if is_file(p) else model_folder.checksum(p) for p in task.teachers]
-    inputs = checksums(task.paths)
     choices = {"shard_words": task.shard_words, "min_confidence": task.min_confidence}
-    names = document_ids(list(map(str, task.paths)))  # `# newdoc id` shows them
-    return {"input": inputs, "input names": names, "parsers": parsers, **choices, **task.options}
+    return {**input_identity(task.paths), "parsers": parsers, **choices, **task.options}
 
 
 def _read_shard(path: Path) -> Labelled:
