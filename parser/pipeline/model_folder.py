@@ -136,7 +136,9 @@ def named_arrays(components: Components, weights: Weights) -> dict[str, Any]:
         for key, branch in tree.items():
             yield from flat(f"{name}/{key}", branch)
 
-    parts = (flat(prefix, weights[part]) for part, prefix in PREFIXES.items() if part in weights)
+    # A part that no model has keeps its name, so that the check of shapes sees it.
+    prefixes = PREFIXES | {part: part for part in weights if part not in PREFIXES}
+    parts = (flat(prefix, weights[part]) for part, prefix in prefixes.items() if part in weights)
     arrays = dict(chain.from_iterable(parts))
     return arrays | ({VECTORS: components.vectors.values} if components.vectors else {})
 

@@ -1,8 +1,11 @@
 import gzip
+import hashlib
 import json
 import shutil
 
+import numpy as np
 import pytest
+import safetensors.numpy
 
 from tests.support.helpers import SAMPLE, row, sentences_in, write
 
@@ -100,6 +103,19 @@ def test_a_damaged_model_is_named(arcbeam, tmp_path, tiny, name, damage, message
     result = arcbeam("parse", "--model=copy", SAMPLE)
     assert_refused(result, message)
     assert f"copy/{name}: " in result.err
+
+
+@pytest.mark.parametrize("name", ["vectors", "other/kernel", "tagger/other"])
+def test_weights_that_an_edited_description_leaves_out_are_refused(arcbeam, tmp_path, tiny, name):
+    folder = shutil.copytree(tiny, tmp_path / "copy")
+    arrays = safetensors.numpy.load_file(folder / "weights.safetensors")
+    data = safetensors.numpy.save(arrays | {name: np.ones((4, 2), np.float16)})
+    record = json.loads((folder / "model.json").read_bytes())
+    write(folder / "weights.safetensors", data)
+    record["weights_sha256"] = hashlib.sha256(data).hexdigest()
+    write(folder / "model.json", json.dumps(record))
+    result = arcbeam("parse", "--model=copy", SAMPLE)
+    assert_refused(result, f"it gives {name} the shape None, the weights (4, 2)")
 
 
 @pytest.mark.parametrize(
