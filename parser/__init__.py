@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from parser.base.errors import ArcbeamError
     from parser.combination import combine
+    from parser.corpus.document import Document
     from parser.corpus.sentence import Sentence, Word
     from parser.evaluation.scores import evaluate
     from parser.formats.treebank_files import read
+    from parser.formats.word_table.as_dataframe import to_dataframe
     from parser.loading import load
     from parser.pipeline.model import Model
     from parser.training.train import train
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "ArcbeamError",
+    "Document",
     "Model",
     "Sentence",
     "Word",
@@ -30,12 +33,14 @@ __all__ = [
     "evaluate",
     "load",
     "read",
+    "to_dataframe",
     "train",
     "tritrain",
 ]
 
 _MODULES = {
     "ArcbeamError": "base.errors",
+    "Document": "corpus.document",
     "Model": "pipeline.model",
     "Sentence": "corpus.sentence",
     "Word": "corpus.sentence",
@@ -44,6 +49,7 @@ _MODULES = {
     "evaluate": "evaluation.scores",
     "load": "loading",
     "read": "formats.treebank_files",
+    "to_dataframe": "formats.word_table.as_dataframe",
     "train": "training.train",
     "tritrain": "training.unlabeled.tritrain",
 }

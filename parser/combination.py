@@ -13,7 +13,7 @@ from parser.base.arguments import checked
 from parser.base.errors import ArcbeamError, BadSentences, InputError
 from parser.base.paths import PathLike
 from parser.corpus import trees
-from parser.corpus.sentence import Sentence
+from parser.corpus.sentence import COLUMNS, Sentence
 from parser.corpus.side_by_side import aligned
 from parser.devices import mesh
 from parser.features import batching
@@ -62,14 +62,18 @@ def combine(
             streams.append(map(as_sentence, parse))
 
     def combined() -> Iterator[Sentence]:
+        columns = COLUMNS
         for group in aligned(names, streams, bad):
             try:
-                yield _vote(group, votes)
+                sentence = _vote(group, votes)
             except InputError as error:
                 bad.handle(error)
+            else:
+                columns = conllu_plus.declare([sentence], columns)
+                yield sentence
         bad.report()
 
-    return conllu_plus.declaring(combined())
+    return combined()
 
 
 def _vote(group: Sequence[Sentence], votes: Sequence[float]) -> Sentence:

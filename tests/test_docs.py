@@ -1,6 +1,7 @@
 """The manual's examples run, and its tables match the code."""
 
 import re
+import shutil
 
 import pytest
 
@@ -26,6 +27,7 @@ def test_python_examples_run(en, monkeypatch):
     monkeypatch.chdir(REPOSITORY)
     monkeypatch.setattr(parser, "load", {"en": en}.__getitem__, raising=False)
     examples = {p.name: re.findall(r"(?s)```python\n(.*?)```", p.read_text("utf-8")) for p in PAGES}
+    del examples["recipes.md"]
     assert examples["README.md"] and examples["building_blocks.md"]
     for blocks in examples.values():
         exec("\n".join(blocks), {})
@@ -57,3 +59,20 @@ def test_links_lead_to_files():
     for page in PAGES:
         for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_recipes_are_short_and_print_what_the_page_shows(arcbeam, capfd, tmp_path):
+    shutil.copytree(
+        REPOSITORY / "tests/data", tmp_path / "tests/data", ignore=shutil.ignore_patterns("formats")
+    )
+    page, names, compared = (REPOSITORY / "docs" / "recipes.md").read_text("utf-8"), {}, 0
+    for language, code in re.findall(r"(?s)```(\w+)\n(.*?)```", page):
+        if language == "sh":
+            assert arcbeam(*code.split()[1:]).code == 0
+        elif language == "python":
+            assert code.count("\n") <= 6
+            exec(code, names)
+        else:
+            assert capfd.readouterr().out == code
+            compared += 1
+    assert compared == page.count("print(")

@@ -19,8 +19,9 @@ from tests.support.helpers import REPOSITORY
 RECORD = REPOSITORY / "tests" / "data" / "public_interface.txt"
 # Those that docs/python.md names.
 MEMBERS = {
-    "Model": "parse parse_files score",
-    "Sentence": "text rank score comment tokens to_conllu to_tokenlist from_tokenlist from_words",
+    "Model": "parse parse_texts parse_files parse_documents score",
+    "Sentence": """text rank score comment tokens to_conllu to_tokenlist from_tokenlist from_words
+        root head_of children subtree noun_phrases span""",
     "Word": "confidence head_confidence",
 }
 
@@ -48,6 +49,7 @@ def interface():
             yield from parameters(f"{package}.{name}", getattr(getattr(parser, package), name))
     columns = [field.name for field in dataclasses.fields(parser.Sentence)]
     yield from (f"Sentence.{name}" for name in columns[: columns.index("comments") + 1])
+    yield f"Document: {' '.join(field.name for field in dataclasses.fields(parser.Document))}"
     yield f"Word: {' '.join(parser.Word._fields)}"
     yield f"Sentence.tokens: {' '.join(parser.Sentence.from_words(['a']).tokens()[0]._fields)}"
     for command in COMMANDS:

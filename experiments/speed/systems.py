@@ -1,6 +1,7 @@
 """arcbeam and its peers behind one interface. Each imports only what it needs itself."""
 
 import contextlib
+import pickle
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -33,19 +34,22 @@ class Arcbeam:
     def in_workers(self, count: int) -> Iterator[Callable[[list[Path], Path], None]]:
         """As `arcbeam parse --workers` runs. The workers last from one call to the next."""
         from parser.formats.source import Source
+        from parser.formats.writers import WRITERS
         from parser.jobs.parse_task import ParseTask, cut
         from parser.jobs.processes import Workers
         from parser.jobs.task import PORTION_WORDS
 
         options = {"beam_size": self.beam_size}
-        task = ParseTask([], self.name, "utf-8", options, "conllu", PORTION_WORDS)
+        task = ParseTask([], self.name, options, "conllu", PORTION_WORDS, is_saved=False)
         with Workers(task, count) as workers:
-            run = task.start_run()
+            run, writer = self.model.start_run(**options), WRITERS["conllu"]
 
             def parse_files(sources: list[Path], target: Path) -> None:
-                shards = enumerate(cut(run, list(map(Source, sources)), PORTION_WORDS, count))
+                shards = enumerate(
+                    cut(run, list(map(Source, sources)), writer, PORTION_WORDS, count)
+                )
                 with target.open("wb") as file:
-                    file.writelines(data for _, data in workers.map(shards))
+                    file.writelines(pickle.loads(answer)[0] for _, answer in workers.map(shards))
 
             yield parse_files
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
@@ -31,20 +32,24 @@ class InputError(ArcbeamError):
 
 
 class BadSentences:
-    """Decides the fate of a faulty sentence: stop there, or skip it and count it."""
+    """Decides the fate of a faulty sentence, row or file: stop there, or skip it and count it."""
 
     MAX_WARNINGS = 10
 
     def __init__(self, skip: bool = False) -> None:
         self.skip = skip
-        self.count = 0
+        self._counts = Counter[str]()
 
-    def handle(self, error: InputError) -> None:
+    @property
+    def count(self) -> int:
+        return self._counts.total()
+
+    def handle(self, error: InputError, unit: str = "sentence") -> None:
         if not self.skip:
             raise error
-        self.count += 1
+        self._counts[unit] += 1
         if self.count <= self.MAX_WARNINGS:
-            logger.warning("skipping a sentence: %s", error)
+            self.warn(f"skipping a {unit}: {error}")
 
     def passing(self, items: Iterable[Item], check: Callable[[Item], object]) -> Iterator[Item]:
         """Yields the items for which `check` raises no InputError. The others are handled."""
@@ -56,9 +61,35 @@ class BadSentences:
             else:
                 yield item
 
+    def warn(self, message: str) -> None:
+        logger.warning("%s", message)
+
     def report(self) -> None:
-        if self.count:
-            logger.warning("skipped %s", plural(self.count, "invalid sentence"))
+        for unit, count in self._counts.items():
+            self.warn(f"skipped {plural(count, f'invalid {unit}')}")
+
+
+class UnreportedFaults(BadSentences):
+    """Logs nothing. A worker sends one to the process that does."""
+
+    def __init__(self, skip: bool = False) -> None:
+        super().__init__(skip)
+        self._errors: list[tuple[InputError, str]] = []
+        self._warnings: list[str] = []
+
+    def handle(self, error: InputError, unit: str = "sentence") -> None:
+        if not self.skip:
+            raise error
+        self._errors.append((error.with_traceback(None), unit))
+
+    def warn(self, message: str) -> None:
+        self._warnings.append(message)
+
+    def pass_to(self, bad: BadSentences) -> None:
+        for error, unit in self._errors:
+            bad.handle(error, unit)
+        for message in self._warnings:
+            bad.warn(message)
 
 
 def plural(count: int, noun: str) -> str:

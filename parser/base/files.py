@@ -34,13 +34,17 @@ def remove_if_empty(folder: Path) -> None:
 
 
 def check_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Rejects an output that is also an input, even through a link or as `-`."""
-    identity = _identity(output, 1)
     for path in inputs:
-        if identity and _identity(path, 0) == identity:
+        if is_same_file(output, path):
             name = "<stdout>" if output == "-" else output
             read = "<stdin>" if path == STDIN else path
             raise ArcbeamError(f"{name}: writing it would destroy the input {read}")
+
+
+def is_same_file(output: PathLike, path: PathLike) -> bool:
+    """Returns whether an output is also this input, even through a link or as `-`."""
+    identity = _identity(output, 1)
+    return identity is not None and _identity(path, 0) == identity
 
 
 def _identity(path: PathLike, standard_descriptor: int) -> tuple[int, int] | None:

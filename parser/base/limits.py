@@ -1,6 +1,7 @@
 """Bounds on the input. They keep memory finite and lie far above real use."""
 
 MAX_LINE_CHARS = 10_000_000
+MAX_DOCUMENT_CHARS = 10_000_000  # of one that is read whole: a table's row, or a page
 MAX_WORD_CHARS = 1_000_000
 MAX_BLANK_CHARS = 1_000_000  # of blank lines in a row
 MAX_SENTENCE_WORDS = 10_000

@@ -7,13 +7,20 @@ The first file breaks ties and gives the other columns.
 from absl import flags
 
 import parser
-from parser.cli import common
+from parser.cli import common, output
+from parser.features import batching
+from parser.formats.documents.places import placed
+from parser.formats.source import Source
+from parser.formats.word_table.columns import Layout
+from parser.formats.writers import WRITERS
+
+WINDOW_WORDS = 5_000
 
 
 def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_list("weights", None, "The weight of each file's votes. Default: equal.", values)
     common.define_input_flags(values)
-    common.define_output_flags(values)
+    output.define_flags(values)
 
 
 def run(values: flags.FlagValues, operands: list[str]) -> None:
@@ -25,8 +32,13 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         raise common.UsageError(
             f"--weights takes numbers, not {','.join(values.weights)}"
         ) from None
-    with common.open_parses(values.output, operands) as file:
+    name, sources = (
+        output.chosen_format(values),
+        [Source(path, values.encoding) for path in operands],
+    )
+    with output.open_parses(values.output, name, sources) as file:
         sentences = parser.combine(
             operands, weights=weights, encoding=values.encoding, skip_invalid=values.skip_invalid
         )
-        common.write_sentences(sentences, file, values)
+        windows = batching.windows(placed(sentences), WINDOW_WORDS)
+        output.write(WRITERS[name].parts(windows, Layout()), file, name, quiet=values.quiet)

@@ -1,27 +1,22 @@
-"""Flags and output that several subcommands share."""
+"""Flags that several subcommands share."""
 
-import sys
 import typing
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from absl import flags
 
 import parser
-from parser.base.errors import without_controls
 from parser.base.gc_tuning import load_for_good
 from parser.base.paths import PathLike
-from parser.corpus.sentence import Sentence
-from parser.formats.output import open_output
-from parser.formats.writers import WRITERS
 from parser.jobs.task import SHARD_WORDS
 from parser.pipeline.model_names import DEFAULT_MODEL
 from parser.pipeline.options import OPTIONS
 
 DEFINERS: dict[type, Any] = {
     bool: flags.DEFINE_bool,
+    str: flags.DEFINE_string,
     int: flags.DEFINE_integer,
     float: flags.DEFINE_float,
 }
@@ -61,12 +56,6 @@ def define_shard_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_bool("overwrite", False, "Replace the output of another run.", values)
 
 
-def define_output_flags(values: flags.FlagValues) -> None:
-    where = "Write to this file, once it is complete, and not to standard output."
-    flags.DEFINE_string("output", None, where, values)
-    flags.DEFINE_enum("output_format", "conllu", list(WRITERS), "CoNLL-U or JSON Lines.", values)
-
-
 def require(values: flags.FlagValues, *names: str) -> None:
     for name in names:
         if not values[name].value:
@@ -93,39 +82,5 @@ def expand_home(path: str) -> str:
     return str(Path.home() / path[2:]) if path.startswith("~/") else path
 
 
-def load_model(name: str) -> "parser.Model":
+def load_model(name: PathLike) -> "parser.Model":
     return load_for_good(lambda: parser.load(name))
-
-
-def write_sentences(
-    sentences: Iterable[Sentence], file: IO[bytes], values: flags.FlagValues, *, typed: bool = False
-) -> None:
-    """Writes sentences, flushing each if the input is `typed`. A terminal shows a counter."""
-    formatter, write = WRITERS[values.output_format], writer(file)
-    with progress(" words", file, hidden=values.quiet or typed) as counter:
-        for sentence in sentences:
-            write(formatter(sentence).encode())
-            counter.update(len(sentence))
-            if typed:
-                file.flush()
-
-
-def writer(file: IO[bytes]) -> Callable[[bytes], int]:
-    """Returns a function that writes. For a terminal, it replaces control characters."""
-    if not file.isatty():
-        return file.write
-    return lambda data: file.write(without_controls(data.decode()).encode())
-
-
-def open_parses(
-    output: str | None, paths: list[str], others: Iterable[PathLike] = ()
-) -> AbstractContextManager[IO[bytes]]:
-    """`--output` may replace a file of `paths`, since it gets all of that file's text."""
-    return open_output(output and expand_home(output), others if output else [*paths, *others])
-
-
-def progress(unit: str, output: IO[bytes], *, hidden: bool) -> Any:
-    from tqdm import tqdm
-
-    hidden = hidden or output.isatty() or not sys.stderr.isatty()
-    return tqdm(unit=unit, unit_scale=True, delay=2, leave=False, disable=hidden)

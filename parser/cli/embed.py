@@ -26,6 +26,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("model", None, "A model to tokenise raw text with.", values)
     formats = "As for `parse`; without --model, `auto` tells conllu from tokens."
     flags.DEFINE_enum("input_format", "auto", INPUT_FORMATS, formats, values)
+    common.define_options(values, "text_column")
     parameters = inspect.signature(parser.embed).parameters
     for name, meaning in NUMBERS.items():
         flags.DEFINE_integer(name, parameters[name].default, meaning, flag_values=values)
@@ -36,7 +37,7 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     common.require(values, "output")
     if not operands:
         raise common.UsageError("name one or more text files, or - for standard input")
-    names = *NUMBERS, "input_format", "encoding", "skip_invalid"
+    names = *NUMBERS, "input_format", "text_column", "encoding", "skip_invalid"
     parser.embed(
         operands,
         common.expand_home(values.output),

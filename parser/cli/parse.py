@@ -1,20 +1,24 @@
-"""usage: arcbeam parse [FILE...] [--model=NAME|DIR] [--output=FILE]
+"""usage: arcbeam parse [FILE|FOLDER...] [--model=NAME|DIR] [--output=FILE]
 
-Tokenises, tags, lemmatises and parses. Reads standard input if no file is named.
+Tokenises, tags, lemmatises and parses text, Markdown, HTML, tables or CoNLL-U.
+Reads standard input if no file is named.
 """
 
 import contextlib
 import dataclasses
 import os
+from collections.abc import Generator
 
 from absl import flags
 
 from parser.base.paths import STDIN
-from parser.cli import common, device_flags
-from parser.formats.source import Source
+from parser.cli import common, device_flags, output
+from parser.features.batching import WINDOW_WORDS
+from parser.formats.readers import open_sources
+from parser.formats.writers import WRITERS
 from parser.jobs.executors import choose_executor
-from parser.jobs.parse_task import ParseTask, parse_to_shards
-from parser.jobs.task import PORTION_WORDS
+from parser.jobs.parse_task import ParseTask, parse_to_shards, parsed_by
+from parser.jobs.task import PORTION_WORDS, Executor
 from parser.pipeline import model_names
 from parser.pipeline.options import OPTIONS
 
@@ -23,7 +27,7 @@ def define_flags(values: flags.FlagValues) -> None:
     common.define_model_flag(values)
     common.define_options(values, *OPTIONS)
     common.define_input_flags(values)
-    common.define_output_flags(values)
+    output.define_flags(values)
     shards = "Write numbered shards to this folder. A rerun skips those that are there."
     flags.DEFINE_string("output_dir", None, shards, values)
     common.define_shard_flags(values)
@@ -31,16 +35,26 @@ def define_flags(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues, operands: list[str]) -> None:
-    paths, name = operands or [STDIN], common.expand_home(values.model)
-    options = common.options(values, [*OPTIONS, "encoding"])
+    paths, model = operands or [STDIN], common.expand_home(values.model)
     _check(values, paths)
-    typed = any([Source(path, values.encoding).interactive for path in paths])  # noqa: C419
-    if values.output_dir or (values.workers is not None and not typed):
-        return _parse_in_shards(values, paths, name, options)
-    output = values.output if device_flags.connect(values) else os.devnull
-    with common.open_parses(output, paths, model_names.files_of(name)) as file:
-        model = common.load_model(name)
-        common.write_sentences(model.parse_files(paths, **options), file, values, typed=typed)
+    output_format = output.chosen_format(values)
+    folder = values.output_dir and common.expand_home(values.output_dir)
+    sources = open_sources(paths, values.encoding, values.input_format, leave_out=folder)
+    options = common.options(values, OPTIONS)
+    task = ParseTask(sources, model, options, output_format, values.shard_words)
+    if folder:
+        return parse_to_shards(task, folder, _executor(values), values.overwrite)
+    if values.workers is None or any(source.interactive for source in sources):
+        parts = _parsed_here(task)
+    else:
+        parts = _parsed_in_workers(task, _executor(values), values.workers)
+    path = values.output if device_flags.connect(values) else os.devnull
+    others = model_names.files_of(model)
+    with (
+        output.open_parses(path, output_format, sources, values.input_format, others) as file,
+        contextlib.closing(parts),
+    ):
+        output.write(parts, file, output_format, sources, quiet=values.quiet)
 
 
 def _check(values: flags.FlagValues, paths: list[str]) -> None:
@@ -55,21 +69,21 @@ def _check(values: flags.FlagValues, paths: list[str]) -> None:
         raise common.UsageError("several processes need input files and an --output")
 
 
-def _parse_in_shards(values: flags.FlagValues, paths: list[str], name: str, options: dict) -> None:
+def _executor(values: flags.FlagValues) -> Executor:
     device_flags.leave_to_workers(values)
-    encoding, executor = options.pop("encoding"), choose_executor(values.ray, values.workers)
-    task = ParseTask(paths, name, encoding, options, values.output_format, values.shard_words)
-    if values.output_dir:
-        folder = common.expand_home(values.output_dir)
-        return parse_to_shards(task, folder, executor, values.overwrite)
-    task = dataclasses.replace(
-        task, shard_words=PORTION_WORDS, per_round=values.workers, is_saved=False
-    )
-    with (
-        common.open_parses(values.output, paths, model_names.files_of(name)) as file,
-        common.progress("B", file, hidden=values.quiet) as counter,
-        contextlib.closing(executor(task, ())) as parsed,
-    ):
-        write = common.writer(file)
-        for _, data in parsed:
-            counter.update(write(data))
+    return choose_executor(values.ray, values.workers)
+
+
+def _parsed_here(task: ParseTask) -> Generator[bytes, None, None]:
+    writer = WRITERS[task.output_format]
+    parse_run = common.load_model(task.model).start_run(**task.options)
+    layout, items = parse_run.read_for(writer, task.sources)
+    yield from writer.parts(parse_run.windows(items, WINDOW_WORDS), layout)
+
+
+def _parsed_in_workers(
+    task: ParseTask, executor: Executor, count: int
+) -> Generator[bytes, None, None]:
+    task = dataclasses.replace(task, shard_words=PORTION_WORDS, per_round=count, is_saved=False)
+    with contextlib.closing(parsed_by(executor, task, ())) as parsed:
+        yield from (data for _, data in parsed)

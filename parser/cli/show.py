@@ -21,14 +21,20 @@ from parser.corpus.sentence import Sentence
 from parser.drawing import layout, svg, terminal
 from parser.features.batching import WINDOW_WORDS
 from parser.formats.output import open_output
-from parser.formats.readers import READERS, Reading, open_input, read_input
-from parser.formats.source import Source, open_sources
+from parser.formats.readers import (
+    READERS,
+    open_input,
+    open_sources,
+    read_tokenized,
+)
+from parser.formats.source import Source, paths_of
 from parser.formats.treebank_files import read_sentences
 from parser.pipeline import model_names
 
 BY_SUFFIX = {".svg": "svg", ".html": "html", ".htm": "html"}
 DOCUMENTS = {"svg": svg.image_pieces, "html": svg.page_pieces}
 WORDS_PER_SENTENCE = 50
+READING_OPTIONS = ("input_format", "text_column")
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -39,6 +45,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("output", None, "Write to this file, not to standard output.", values)
     formats = "Default: as the extension of --output says, or text."
     flags.DEFINE_enum("output_format", None, ["text", "svg", "html"], formats, values)
+    common.define_options(values, *READING_OPTIONS)
     common.define_input_flags(values)
 
 
@@ -49,7 +56,8 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         path and common.expand_home(path) for path in (values.output, values.gold, values.model)
     )
     paths, bad = operands or [STDIN], BadSentences(values.skip_invalid)
-    sentences = _sentences(open_sources(paths, values.encoding), model, bad, values.max_sentences)
+    sources = open_sources(paths, values.encoding, values.input_format)
+    sentences = _sentences(sources, model, bad, values)
     pairs: Iterator[svg.Pair] = zip(sentences, itertools.repeat(None))
     if gold:
         source = Source(gold, values.encoding)
@@ -60,7 +68,8 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         pairs = (pair for pair in pairs if layout.wrong_words(*pair))
     pairs = itertools.islice(pairs, values.max_sentences)
     kind = values.output_format or BY_SUFFIX.get(plain_suffix(Path(output or "")), "text")
-    with open_output(output, [*paths, *filter(None, [gold]), *model_names.files_of(model)]) as file:
+    inputs = [*paths_of(sources), *filter(None, [gold]), *model_names.files_of(model)]
+    with open_output(output, inputs) as file:
         if kind == "text":
             colour = file.isatty() and not os.environ.get("NO_COLOR")
             pieces: Iterator[str] = (f"{terminal.draw(*p, colour=colour)}\n" for p in pairs)
@@ -71,19 +80,21 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
 
 
 def _sentences(
-    sources: list[Source], model: str | None, bad: BadSentences, limit: int | None
+    sources: list[Source], model: str | None, bad: BadSentences, values: flags.FlagValues
 ) -> Iterator[Sentence]:
+    limit, options = values.max_sentences, common.options(values, READING_OPTIONS)
     window_words = WINDOW_WORDS if limit is None else min(WINDOW_WORDS, WORDS_PER_SENTENCE * limit)
+    started = functools.cache(
+        lambda: parser.load(model or model_names.DEFAULT_MODEL).start_run(bad, **options)
+    )
     if model:
-        run = parser.load(model).start_run(bad)
-        yield from run.parse(run.read(sources), window_words)
+        yield from started().parse(started().read.files(sources), window_words)
         return
-    default = functools.cache(lambda: parser.load(model_names.DEFAULT_MODEL).start_run(bad))
-    for opened in map(open_input, sources):
+    for opened in (open_input(source, values.input_format) for source in sources):
         if READERS[opened.format].is_raw_text:
-            yield from default().parse(read_input(opened, default().reading()), window_words)
+            yield from started().parse(started().read.opened(opened), window_words)
         else:
-            yield from _drawable(read_input(opened, Reading(bad)), bad)
+            yield from _drawable(read_tokenized(opened, bad), bad)
 
 
 def _drawable(sentences: Iterator[Sentence], bad: BadSentences) -> Iterator[Sentence]:

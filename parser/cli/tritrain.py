@@ -14,6 +14,7 @@ from parser.cli import common, device_flags
 OPTIONS = (
     "max_words",
     "input_format",
+    "text_column",
     "sentence_per_line",
     "shard_words",
     "ray",
@@ -36,7 +37,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("gold", None, "Score the agreed sentences of this treebank file.", values)
     flags.DEFINE_string("gold_parses", None, "Each CoNLL-file parser's parse of --gold.", values)
     flags.DEFINE_bool("json", False, "Print the report as one JSON object.", values)
-    common.define_options(values, "input_format", "sentence_per_line")
+    common.define_options(values, "input_format", "text_column", "sentence_per_line")
     common.define_shard_flags(values)
     common.define_input_flags(values)
 

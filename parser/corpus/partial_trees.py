@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from parser.corpus.extra_roots import MARK, fold
+from parser.corpus.phrases import children_of
 from parser.corpus.sentence import EMPTY, Sentence
-from parser.corpus.trees import ROOT, check_heads, children_of, find_cycle
+from parser.corpus.trees import ROOT, check_heads, find_cycle
 
 Heads = Sequence[int | None]
 

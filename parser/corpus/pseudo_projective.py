@@ -7,7 +7,8 @@ by a space, which no label can hold.
 from collections import deque
 from collections.abc import Sequence
 
-from parser.corpus.trees import ROOT, children_of, non_projective_words, universal_label
+from parser.corpus.phrases import children_of
+from parser.corpus.trees import ROOT, non_projective_words, universal_label
 
 LIFTED = " "
 

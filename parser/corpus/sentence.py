@@ -4,12 +4,14 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, overload
 
 import numpy as np
 
 from parser.base.arguments import describe, is_list_like
 from parser.base.errors import ArcbeamError, InputError
+from parser.corpus import offsets, phrases
+from parser.corpus.document import Place
 
 if TYPE_CHECKING:
     import conllu
@@ -22,6 +24,8 @@ NO_SPACE_AFTER = "SpaceAfter=No"
 RANK, SCORE, TEACHER_DATA = "rank", "score", "teacher_data"
 CONFIDENCE, HEAD_CONFIDENCE = "Confidence", "HeadConfidence"
 CHARS_PER_WORD = 64
+# A sentence without words stands for an empty document, which takes memory too.
+EMPTY_DOCUMENT_WORDS = 10
 
 
 class Word(NamedTuple):
@@ -90,6 +94,10 @@ class Sentence:
     # Of CoNLL-U Plus: the file's columns, and the cells that no list above holds, by ID and column.
     columns: Columns = field(default=COLUMNS, repr=False)
     other_cells: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
+    # A parse run sets these: the offsets of each word of raw text, and the sentence's document.
+    starts: Sequence[int] = field(default=(), compare=False, repr=False)
+    ends: Sequence[int] = field(default=(), compare=False, repr=False)
+    place: Place | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def from_words(cls, words: Iterable[str]) -> "Sentence":
@@ -143,6 +151,76 @@ class Sentence:
         tags = self.lemmas, self.upos, self.xpos, self.feats
         return map(Word, ids, self.forms, *tags, self.heads, self.deprels, self.deps, self.misc)
 
+    @overload
+    def __getitem__(self, index: int) -> Word: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Word]: ...
+    def __getitem__(self, index: int | slice) -> Word | list[Word]:
+        """Counts from 0, as a list does."""
+        if isinstance(index, slice):
+            return list(self)[index]
+        tags = self.lemmas, self.upos, self.xpos, self.feats
+        columns: tuple[list, ...] = (
+            self.forms,
+            *tags,
+            self.heads,
+            self.deprels,
+            self.deps,
+            self.misc,
+        )
+        cells = [column[index] for column in columns]
+        return Word(range(1, len(self) + 1)[index], *cells)
+
+    @property
+    def root(self) -> Word | None:
+        """The first word whose head is 0, or None before parsing."""
+        return self[self.heads.index(0)] if 0 in self.heads else None
+
+    def head_of(self, word: Word) -> Word | None:
+        """Returns None for the root."""
+        head = self.heads[self._index(word)]
+        return self[head - 1] if head else None
+
+    def children(self, word: Word) -> list[Word]:
+        own_id = self._index(word) + 1
+        return [self[index] for index, head in enumerate(self.heads) if head == own_id]
+
+    def subtree(self, word: Word) -> list[Word]:
+        """Returns the word and all that depends on it, in the order of the sentence."""
+        ids = phrases.subtree(phrases.children_of(self.heads), self._index(word) + 1)
+        return [self[number - 1] for number in sorted(ids)]
+
+    def noun_phrases(self) -> list[list[Word]]:
+        """Returns each noun or pronoun with its determiners and modifiers, but no clause."""
+        words, found = list(self), phrases.noun_phrases(self.heads, self.deprels, self.upos)
+        return [words[ids.start - 1 : ids.stop - 1] for ids in found]
+
+    def span(self, word: Word | Sequence[Word]) -> offsets.Span:
+        """Returns where a word, or a list of words, starts and ends in the document's text."""
+        indexes = list(map(self._index, word if isinstance(word, list) and word else [word]))
+        starts, ends = self.word_offsets()
+        if not starts:
+            raise ArcbeamError("this sentence has no offsets: it was not parsed from raw text")
+        return starts[min(indexes)], ends[max(indexes)]
+
+    def word_offsets(self) -> tuple[Sequence[int], Sequence[int]]:
+        """Returns the words' starts and ends, read from MISC if need be, or two empty lists."""
+        if self.starts:
+            return self.starts, self.ends
+        spans: list[offsets.Span] = []
+        for first, last, form, _, misc in self.tokens():
+            if not (span := offsets.span_in(misc)):
+                return (), ()
+            spans += offsets.word_spans(*span, form, self.forms[first - 1 : last])
+        return [start for start, _ in spans], [end for _, end in spans]
+
+    def _index(self, word: object) -> int:
+        if not isinstance(word, Word):
+            raise ArcbeamError(f"pass a word of the sentence, not {describe(word)}")
+        if self.forms[word.id - 1 : word.id] != [word.form]:
+            raise ArcbeamError(f"{word.form!r} is not word {word.id} of this sentence")
+        return word.id - 1
+
     @property
     def text(self) -> str:
         """The `# text` comment or, without one, the tokens joined as their MISC says."""
@@ -189,7 +267,7 @@ class Sentence:
     def bulk(self) -> int:
         """Returns its size in words, counting huge words or gaps as many ordinary words."""
         cells = [*self.forms, *self.misc, *(token.misc for token in self.multiword_tokens)]
-        return max(len(self), len("".join(cells)) // CHARS_PER_WORD)
+        return max(len(self) or EMPTY_DOCUMENT_WORDS, len("".join(cells)) // CHARS_PER_WORD)
 
     def drop_comments(self, *keys: str) -> None:
         self.comments = [c for c in self.comments if comment_key(c) not in keys]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
+from parser.corpus.phrases import children_of
 from parser.corpus.sentence import EMPTY, Sentence
 
 ROOT = 0
@@ -54,14 +55,6 @@ def find_cycle(heads: Sequence[int]) -> list[int]:
 def is_tree(heads: Sequence[int]) -> bool:
     in_range = all(0 <= head <= len(heads) for head in heads)
     return in_range and heads.count(ROOT) == 1 and not find_cycle(heads)
-
-
-def children_of(heads: Sequence[int]) -> list[list[int]]:
-    """Returns the dependents of ROOT and of each word, from left to right."""
-    children: list[list[int]] = [[] for _ in range(len(heads) + 1)]
-    for word, head in enumerate(heads, 1):
-        children[head].append(word)
-    return children
 
 
 def non_projective_words(heads: Sequence[int]) -> list[int]:

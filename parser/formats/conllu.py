@@ -8,7 +8,7 @@ from parser.base import limits
 from parser.base.errors import BadSentences, InputError, plural, quote
 from parser.corpus.sentence import COLUMNS, EMPTY, Columns, EmptyNode, Sentence, Token
 from parser.formats import conllu_plus
-from parser.formats.source import Block
+from parser.formats.blocks import Block
 
 NUM_COLUMNS = len(COLUMNS)
 SPLIT_COLUMNS = operator.itemgetter(*(slice(n, None, NUM_COLUMNS) for n in range(NUM_COLUMNS)))

@@ -1,6 +1,6 @@
 """Converts the rows of CoNLL-U Plus to the usual ten columns, and back."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from parser.base.errors import InputError, plural
 from parser.corpus.sentence import COLUMNS, EMPTY, Columns, Sentence, comment_key
@@ -55,12 +55,15 @@ def make_usual(sentence: Sentence) -> None:
     sentence.drop_comments(KEY)
 
 
-def declaring(sentences: Iterable[Sentence], previous: Columns = COLUMNS) -> Iterator[Sentence]:
-    """Names the columns wherever they change, even if the sentence that did so was skipped."""
+def declare(sentences: Iterable[Sentence], previous: Columns) -> Columns:
+    """Names the columns wherever they change, even if the sentence that did so was skipped.
+
+    Returns the last sentence's columns.
+    """
     for sentence in sentences:
         if sentence.columns != previous or sentence.columns != COLUMNS:
             sentence.drop_comments(KEY)
         if sentence.columns != previous:
             sentence.comments.insert(0, f"# {KEY} = {' '.join(sentence.columns)}")
             previous = sentence.columns
-        yield sentence
+    return previous

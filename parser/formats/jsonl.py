@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from parser.corpus.document import as_json
 from parser.corpus.sentence import EMPTY, Sentence
 
 
@@ -21,7 +22,7 @@ def format_jsonl(sentence: Sentence) -> str:
             for key, value in row._asdict().items()
         }
 
-    document: dict[str, Any] = {
+    fields: dict[str, Any] = {
         "sent_id": sentence.comment("sent_id"),
         "text": sentence.text,
         "comments": sentence.comments,
@@ -29,8 +30,12 @@ def format_jsonl(sentence: Sentence) -> str:
         "multiword_tokens": [record(token) for token in sentence.multiword_tokens],
         "empty_nodes": [node.line for node in sentence.empty_nodes],
     }
+    if (place := sentence.place) and (place.document.id is not None or place.document_number):
+        fields["doc_id"] = as_json(place.document.id)
+        if place.document_number:
+            fields |= {"metadata": as_json(place.document.metadata), "ends_doc": place.is_last}
     if any(sentence.other_cells.values()):
-        document["other_cells"] = sentence.other_cells
+        fields["other_cells"] = sentence.other_cells
     # Some readers of JSON Lines take these three for line breaks.
     line_breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-    return json.dumps(document, ensure_ascii=False).translate(line_breaks) + "\n"
+    return json.dumps(fields, ensure_ascii=False).translate(line_breaks) + "\n"

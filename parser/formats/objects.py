@@ -9,7 +9,7 @@ from parser.corpus.sentence import Sentence
 from parser.formats import tokenized
 
 NAME = "<sentences>"
-ADVICE = 'pass [[word, ...], ...] for words, or one string for raw text, as "\\n\\n".join(texts)'
+ADVICE = "pass [[word, ...], ...] for words, one string for raw text, or many to parse_texts"
 
 
 def read_objects(data: Any, bad: BadSentences) -> Iterator[Sentence]:

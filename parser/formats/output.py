@@ -1,6 +1,7 @@
 """Opens the output of a command."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -20,14 +21,21 @@ COMPRESSION_LEVEL = 6
 
 
 @contextlib.contextmanager
-def open_output(path: PathLike | None, inputs: Iterable[PathLike] = ()) -> Iterator[IO[bytes]]:
-    """Opens standard output for None or `-`, else a file, compressed if its extension says so."""
+def open_output(
+    path: PathLike | None, inputs: Iterable[PathLike] = (), *, own_suffix: str = ""
+) -> Iterator[IO[bytes]]:
+    """Opens standard output for None or `-`, else a file, compressed if its extension says so.
+
+    `own_suffix` is the extension of the format that will be written.
+    """
     check_not_input(path or "-", inputs)
     if path is None or path == "-":
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        # Under PYTHONUNBUFFERED, `sys.stdout.buffer` may write only part of what it is given.
+        sys.stdout.flush()
+        with os.fdopen(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            yield stream
         return
-    if (suffix := plain_suffix(Path(path))) in FOREIGN_SUFFIXES:
+    if (suffix := plain_suffix(Path(path))) in FOREIGN_SUFFIXES - {own_suffix}:
         advice = "this command's --help lists the formats that it writes"
         raise ArcbeamError(f"{path}: cannot be written as {suffix}; {advice}")
     with replace_when_complete(Path(path)) as file:

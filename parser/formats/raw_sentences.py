@@ -2,13 +2,14 @@
 
 import abc
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from parser.base.errors import BadSentences
+from parser.corpus.document import Place
 from parser.corpus.sentence import CHARS_PER_WORD, COLUMNS, Columns, Sentence
+from parser.formats.blocks import Block, numbered_lines
 from parser.formats.conllu import parse_sentence, sentence_lines
-from parser.formats.source import Block
-from parser.formats.tokenized import numbered_lines, sentence_of_words, split_tokens
+from parser.formats.tokenized import sentence_of_words, split_tokens
 
 
 @dataclasses.dataclass(slots=True)
@@ -20,6 +21,8 @@ class RawSentence(abc.ABC):
     line: int
     num_words: int
     columns: Columns = COLUMNS
+    comments: Sequence[str] = ()
+    place: Place | None = None
 
     def __len__(self) -> int:
         return self.num_words
@@ -28,17 +31,22 @@ class RawSentence(abc.ABC):
         """Like `Sentence.bulk`, allowing for a row being longer than its word."""
         return max(self.num_words, len(self.text) // (8 * CHARS_PER_WORD))
 
+    def read(self) -> Sentence:
+        sentence = self._read()
+        sentence.place = self.place
+        return sentence
+
     @abc.abstractmethod
-    def read(self) -> Sentence: ...
+    def _read(self) -> Sentence: ...
 
 
 class _Rows(RawSentence):
-    def read(self) -> Sentence:
+    def _read(self) -> Sentence:
         return parse_sentence(self.text.split("\n"), self.source, self.line, self.columns)
 
 
 class _Line(RawSentence):
-    def read(self) -> Sentence:
+    def _read(self) -> Sentence:
         return sentence_of_words(split_tokens(self.text), self.source, self.line)
 
 
@@ -48,7 +56,9 @@ def cut_conll(
     for first_line, lines, columns in sentence_lines(blocks, source, BadSentences(), renumber):
         text = "\n".join(lines)
         num_comments = text.startswith("#") + text.count("\n#")
-        yield _Rows(text, source, first_line, len(lines) - num_comments, columns)
+        yield _Rows(
+            text, source, first_line, len(lines) - num_comments, columns, lines[:num_comments]
+        )
 
 
 def cut_tokens(blocks: Iterable[Block], source: str) -> Iterator[RawSentence]:

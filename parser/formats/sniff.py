@@ -1,12 +1,12 @@
-"""Tells CoNLL from prose, even if the CoNLL is damaged or the prose quotes a row."""
+"""Tells a format by its content: CoNLL even if it is damaged, and prose that quotes a row."""
 
 import itertools
 import re
-from collections.abc import Iterator
 
-from parser.formats.source import Block, Source
+from parser.base.pauses import PAUSE, Pause
+from parser.formats.blocks import Block, Blocks
+from parser.formats.source import Source
 
-CONLL_SUFFIXES = frozenset(".conllu .conll .conllx .conll-u .conll-x .conllup .cupt".split())
 SNIFF_CHARS = 1 << 16
 ROW_CHARS = 2000
 ID = re.compile(r"[0-9]{1,5}(?:[-.][0-9]{1,5})?")
@@ -14,16 +14,39 @@ CONLL_COMMENT = re.compile(r"# ?(?:(?:sent_id|text|global\.columns) ?=|new(?:doc
 # What stands for the tabs once an editor or a spreadsheet has had the file.
 GAP = re.compile(r"[ \t,;]+")
 HEAD = 6  # its column
+HTML_OPENING = re.compile(r"(?is)\s*(?:(?><\?xml.*?>|<!--.*?-->)\s*)*+<(?:!doctype html|html)[\s>]")
+JSON_OBJECT = re.compile(r'\{\s*"[^"]*"\s*:.*\}')
 
 
-def sniff_conll(source: Source) -> tuple[bool, Iterator[Block]]:
-    """Returns whether the input is CoNLL, and its blocks from the start."""
-    blocks, head = source.blocks(), list[Block]()
+def first_text(source: Source, answers_lines: bool) -> tuple[str, Blocks]:
+    """Returns enough of the text to tell its format, and its verbatim blocks from the start.
+
+    It does not wait on a silent pipe whose lines must be answered.
+    """
+    blocks, head, text = source.verbatim_blocks(), list[Block | Pause](), ""
     for block in blocks:
         head.append(block)
-        if source.interactive or sum(len(block.text) for block in head) >= SNIFF_CHARS:
+        if block is not PAUSE:
+            text += source.clean(block).text
+        elif text.strip() and (answers_lines or source.interactive or looks_like_json_lines(text)):
             break
-    return looks_like_conll("".join(block.text for block in head)), itertools.chain(head, blocks)
+        if len(text) >= SNIFF_CHARS:
+            break
+    return text, itertools.chain(head, blocks)
+
+
+def looks_like_html(text: str) -> bool:
+    return bool(HTML_OPENING.match(text))
+
+
+def looks_like_json_lines(text: str) -> bool:
+    return bool(JSON_OBJECT.fullmatch(text.lstrip().partition("\n")[0].rstrip()))
+
+
+def has_no_header(text: str) -> bool:
+    """Returns whether a TSV opens with a comment or a numbered row, as CoNLL does."""
+    first_cell = text.lstrip().partition("\t")[0]
+    return first_cell.startswith("#") or bool(ID.fullmatch(first_cell))
 
 
 def looks_like_conll(text: str) -> bool:

@@ -1,23 +1,31 @@
-"""Parses a corpus in shards, which joined are the output of a plain `parse`."""
+"""Parses a corpus in shards, which together are the output of a plain `parse`."""
 
+import contextlib
 import dataclasses
+import functools
+import io
 import logging
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+import pickle
+from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from parser.base.errors import ArcbeamError
+from parser.base.errors import ArcbeamError, BadSentences, UnreportedFaults
 from parser.base.paths import PathLike
+from parser.base.pauses import PAUSE, Pause, between_pauses
 from parser.corpus.sentence import COLUMNS, Columns, Sentence
 from parser.features import batching
 from parser.formats.conllu_plus import widened
+from parser.formats.documents.raw_document import RawDocument
 from parser.formats.raw_sentences import RawSentence
-from parser.formats.source import Source, open_sources
-from parser.formats.writers import WRITERS
+from parser.formats.source import Source, paths_of
+from parser.formats.word_table.columns import Layout
+from parser.formats.writers import WRITERS, Writer, takes_running_number
 from parser.jobs import shard_folder
-from parser.jobs.task import Executor, absolute, input_identity
+from parser.jobs.task import Executor, Task, input_identity
 from parser.loading import load
 from parser.pipeline import model_folder, model_names
 from parser.pipeline.run import ParseRun
@@ -28,65 +36,102 @@ logger = logging.getLogger(__name__)
 class Shard(NamedTuple):
     first_id: int
     columns_before: Columns
-    sentences: list[Sentence | RawSentence]
+    layout: Layout
+    items: list[Sentence | RawSentence | RawDocument]
 
 
 def cut(
-    run: ParseRun, sources: Sequence[Source], shard_words: int, per_round: int
-) -> Iterator[Shard]:
+    run: ParseRun, sources: Sequence[Source], writer: Writer, shard_words: int, per_round: int
+) -> Iterator[Shard | Pause]:
     """Gives the shards of each round, even the last, one size, so all workers finish together."""
+    layout, items = run.read_for(writer, sources, for_workers=True)
     first_id, before, bulk = 1, COLUMNS, operator.methodcaller("bulk")
-    for window in batching.windows(run.cut(sources), shard_words * per_round, bulk):
-        for part in batching.windows(window, math.ceil(sum(map(len, window)) / per_round)):
-            yield Shard(first_id, before, part)
-            first_id += len(part)
-            before = widened(part[-1].columns, run.needed_columns)
+
+    def shards(stretch: Iterable[Any]) -> Iterator[Shard]:
+        nonlocal first_id, before
+        for window in batching.windows(stretch, shard_words * per_round, bulk):
+            for part in batching.windows(
+                window, math.ceil(sum(map(bulk, window)) / per_round), bulk
+            ):
+                yield Shard(first_id, before, layout, part)
+                sentences = [item for item in part if not isinstance(item, RawDocument)]
+                first_id += sum(map(takes_running_number, sentences))
+                before = widened(getattr(part[-1], "columns", COLUMNS), run.needed_columns)
+
+    is_empty = True
+    for shard in between_pauses(shards, items):
+        is_empty &= shard is PAUSE
+        yield shard
+    if is_empty and writer.is_table:
+        yield Shard(first_id, before, layout, [])
     run.bad.report()
 
 
 @dataclasses.dataclass(frozen=True)
 class ParseTask:
-    paths: Sequence[PathLike]
+    sources: Sequence[Source]
     model: PathLike
-    encoding: str
     options: dict[str, Any]
     output_format: str
     shard_words: int
     per_round: int = 1  # saved shards must not depend on the number of workers
-    is_saved: bool = True  # each shard is then a file, which must name its own columns
-    names: Sequence[str] = ()  # the paths as typed, for `# newdoc` and for messages
+    is_saved: bool = True  # each shard is then a whole file, and else a part for `Writer.write`
 
     def absolute(self) -> "ParseTask":
-        paths, names = absolute(self.paths), list(map(str, self.paths))
-        return dataclasses.replace(
-            self, paths=paths, model=model_names.pinned(self.model), names=names
-        )
+        sources = [source.absolute() for source in self.sources]
+        return dataclasses.replace(self, sources=sources, model=model_names.pinned(self.model))
 
-    def shards(self) -> Iterator[Shard]:
-        run, sources = self.start_run(), open_sources(self.paths, self.encoding, self.names)
-        return cut(run, sources, self.shard_words, self.per_round)
+    def shards(self) -> Iterator[Shard | Pause]:
+        run, writer = load(self.model).start_run(**self.options), WRITERS[self.output_format]
+        return cut(run, self.sources, writer, self.shard_words, self.per_round)
 
     def worker(self) -> Callable[[Shard], bytes]:
-        run, formatter = self.start_run(), WRITERS[self.output_format]
+        """The worker's answers are for `parsed_by` to open."""
+        model, writer = load(self.model), WRITERS[self.output_format]
 
         def parse(shard: Shard) -> bytes:
-            sentences = (s.read() if isinstance(s, RawSentence) else s for s in shard.sentences)
+            faults = UnreportedFaults(self.options.get("skip_invalid", False))
             before = COLUMNS if self.is_saved else shard.columns_before
-            parsed = run.parse(sentences, batching.WINDOW_WORDS, shard.first_id, before)
-            return "".join(map(formatter, parsed)).encode()
+            run = model.start_run(faults, **self.options)
+            windows = run.windows(shard.items, batching.WINDOW_WORDS, shard.first_id, before)
+            if self.is_saved:
+                writer.write(writer.parts(windows, shard.layout), file := io.BytesIO())
+                return pickle.dumps((file.getvalue(), faults))
+            sentences = list(chain.from_iterable(windows))
+            return pickle.dumps((writer.encode(sentences, shard.layout), faults))
 
         return parse
 
-    def start_run(self) -> ParseRun:
-        return load(self.model).start_run(**self.options)
+
+def parsed_by(
+    executor: Executor, task: Task, finished: Container[int]
+) -> Generator[tuple[int, bytes], None, None]:
+    """Runs a `ParseTask`, and reports what its workers skipped."""
+    bad = BadSentences(skip=True)
+    with contextlib.closing(executor(task, finished)) as answers:
+        for number, answer in answers:
+            data, faults = pickle.loads(answer)
+            faults.pass_to(bad)
+            yield number, data
+    bad.report()
 
 
 def parse_to_shards(task: ParseTask, output: PathLike, executor: Executor, overwrite: bool) -> None:
     if task.shard_words < 1:
         raise ArcbeamError(f"shard_words must be at least 1, not {task.shard_words}")
-    job: dict[str, Any] = {**input_identity(task.paths), "model": model_folder.checksum(task.model)}
-    job |= {name: getattr(task, name) for name in ("encoding", "output_format", "shard_words")}
+    job: dict[str, Any] = {
+        **input_identity(task.sources),
+        "model": model_folder.checksum(task.model),
+    }
+    job |= {name: getattr(task, name) for name in ("output_format", "shard_words")}
+    job |= {"encoding": task.sources[0].encoding, **task.options}
     folder = shard_folder.ShardFolder(Path(output), f".{task.output_format}")
-    with folder.claim(job | task.options, overwrite, task.paths):
-        for path in folder.run(task, executor):
-            logger.info("%s is complete", path)
+    with folder.claim(job, overwrite, paths_of(task.sources)):
+        for path in folder.run(task, functools.partial(parsed_by, executor)):
+            logger.info("%s is complete%s", path, _share_read(task.sources))
+
+
+def _share_read(sources: Sequence[Source]) -> str:
+    """On Ray, another process reads, and this one cannot tell."""
+    read, size = sum(s.bytes_read for s in sources), sum(s.size for s in sources)
+    return f"; {read / size:.0%} of the input is read" if read else ""

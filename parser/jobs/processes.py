@@ -1,6 +1,7 @@
 """Runs a sharded task in processes on this machine. Threads would share one Python core."""
 
 import contextlib
+import itertools
 import logging
 import os
 import pickle
@@ -12,6 +13,7 @@ from typing import IO, Any, Self
 
 from parser.base import gc_tuning, threads
 from parser.base.errors import ArcbeamError
+from parser.base.pauses import between_pauses, without_pauses
 from parser.jobs.task import Task
 
 # XLA sizes its thread pools by PJRT_NPROC.
@@ -21,8 +23,14 @@ ONE_CORE = {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1", "OMP_NUM_THREADS": "1"}
 def in_workers(
     count: int, task: Task, finished: Container[int]
 ) -> Generator[tuple[int, bytes], None, None]:
+    numbers = itertools.count()
+
+    def work_through(shards: Iterator[Any]) -> Iterator[tuple[int, bytes]]:
+        numbered = ((next(numbers), shard) for shard in shards)
+        return workers.map(pair for pair in numbered if pair[0] not in finished)
+
     with Workers(task, count) as workers:
-        yield from workers.map(pair for pair in enumerate(task.shards()) if pair[0] not in finished)
+        yield from without_pauses(between_pauses(work_through, task.shards()))
 
 
 class Workers:

@@ -81,7 +81,7 @@ class ShardFolder:
                         return (self.folder / COMPLETE_FILE).touch()
                     assert result[0] == number
                     self._record(max(self._begun, number + 1))
-                    with open_output(self.path(number)) as file:
+                    with open_output(self.path(number), own_suffix=self.suffix) as file:
                         file.write(result[1])
                 yield self.path(number)
 

@@ -2,12 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Container, Generator, Iterator, Sequence
-from pathlib import Path
 from typing import Any, Protocol
 
 from parser.base.errors import ArcbeamError
-from parser.base.paths import PathLike
-from parser.formats.document_ids import document_ids
 from parser.formats.source import Source
 
 # A saved shard, and what a worker takes at a time when nothing is saved.
@@ -21,7 +18,7 @@ class Task(Protocol):
         """Returns the same task for a process with another working directory."""
 
     def shards(self) -> Iterator[Any]:
-        """Yields the same shards on every call."""
+        """Yields the same shards on every call. From a pipe, it may also yield PAUSE."""
 
     def worker(self) -> Callable[[Any], bytes]:
         """Loads the models, and returns what turns a shard into the content of its file."""
@@ -31,19 +28,16 @@ class Task(Protocol):
 Executor = Callable[[Task, Container[int]], Generator[tuple[int, bytes], None, None]]
 
 
-def absolute(paths: Sequence[PathLike]) -> list[PathLike]:
-    return [Path(path).absolute() for path in paths]
-
-
-def input_identity(paths: Sequence[PathLike]) -> dict[str, list[str]]:
-    """Returns the files' checksums, and their names as `# newdoc id` shows them.
+def input_identity(sources: Sequence[Source]) -> dict[str, str]:
+    """Returns checksums of the files, and of their names as `# newdoc id` shows them.
 
     A stream is rejected, as a rerun could not read it.
     """
-    digests = []
-    for source in map(Source, paths):
-        if source.path is None or not source.path.is_file():
+    contents, names = hashlib.sha256(), hashlib.sha256()
+    for source in sources:
+        if source.path is None or source.is_stream:
             raise ArcbeamError(f"{source.name}: a sharded run needs regular files, not a stream")
         with source.path.open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return {"input": digests, "input names": document_ids(list(map(str, paths)))}
+            contents.update(hashlib.file_digest(file, "sha256").digest())
+        names.update(repr((source.document_id, source.is_in_folder)).encode())
+    return {"input": contents.hexdigest(), "input names": names.hexdigest()}

@@ -4,18 +4,21 @@ import functools
 import io
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple, Unpack
 
 from parser.base import limits
 from parser.base.arguments import checked
 from parser.base.errors import ArcbeamError, BadSentences
 from parser.base.paths import PathLike
+from parser.corpus.document import Document, gather
 from parser.corpus.sentence import Sentence, lengths_of
 from parser.corpus.trees import Tree, check_tree, tree_heads
 from parser.features import batching
 from parser.features.batching import WINDOW_WORDS
 from parser.formats.objects import read_objects
-from parser.formats.source import StringSource, open_sources
+from parser.formats.readers import open_sources
+from parser.formats.source import StringSource
 from parser.pipeline import model_folder
 from parser.pipeline.decoding import choose_search, replay, total_scores
 from parser.pipeline.engine import Engine
@@ -65,10 +68,18 @@ class Model:
         """
         run = self.start_run(**options)
         if isinstance(data, str):
-            return list(run.parse(run.read([StringSource(data)]), WINDOW_WORDS))
+            return list(run.parse(run.read.files([StringSource(data)]), WINDOW_WORDS))
         if isinstance(data, os.PathLike | bytes | io.IOBase):
             raise ArcbeamError("parse takes a string or sentences; to read a file, use parse_files")
         return list(run.parse(read_objects(data, run.bad), WINDOW_WORDS))
+
+    def parse_texts(self, texts: Any, **options: Unpack[ParseOptions]) -> Iterator[Document]:
+        """Streams exactly one parsed `Document` for each text, in order.
+
+        A text is a string, a missing value, or a `Document` that brings its own id and metadata.
+        """
+        run = self.start_run(**options)
+        return gather(chain.from_iterable(run.windows(run.read.texts(texts), WINDOW_WORDS)))
 
     @checked
     def score(self, trees: Any, *, decoder: str | None = None) -> list[float]:
@@ -99,10 +110,25 @@ class Model:
         encoding: str = "utf-8",
         **options: Unpack[ParseOptions],
     ) -> Iterator[Sentence]:
-        """Streams the parsed sentences of files, in order and in bounded memory. `-` is stdin."""
-        run, sources = self.start_run(**options), open_sources(paths, encoding)
-        window = 1 if any(source.interactive for source in sources) else WINDOW_WORDS
-        return run.parse(run.read(sources), window)
+        """Streams the parsed sentences of files and folders, in bounded memory. `-` is stdin."""
+        run = self.start_run(**options)
+        sources = open_sources(paths, encoding, run.options["input_format"])
+        return run.parse(run.read.files(sources), WINDOW_WORDS)
+
+    @checked
+    def parse_documents(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        encoding: str = "utf-8",
+        **options: Unpack[ParseOptions],
+    ) -> Iterator[Document]:
+        """Like `parse_files`, but yields each row or file as a `Document`, which it holds whole."""
+        run = self.start_run(**options)
+        items = run.read.files(
+            open_sources(paths, encoding, run.options["input_format"]), holds_text=True
+        )
+        return gather(chain.from_iterable(run.windows(items, WINDOW_WORDS)))
 
     def start_run(
         self, bad: BadSentences | None = None, /, **options: Unpack[ParseOptions]

@@ -22,9 +22,17 @@ class ParseOptions(TypedDict, total=False):
         str,
         Option(
             AUTO,
-            "`tokens` is one sentence a line, split at spaces; `auto` tells conllu from text.",
+            "`tokens` is one sentence a line, and `vertical` one word a line. `auto` goes by the "
+            "extension, and then by the content.",
             INPUT_FORMATS,
         ),
+    ]
+    text_column: Annotated[
+        str | None,
+        Option(None, "The column of a table that holds the text, if its name is unusual."),
+    ]
+    id_column: Annotated[
+        str | None, Option(None, "The column that names each row. Default: `id` or the like.")
     ]
     sentence_per_line: Annotated[bool, Option(False, "Each line of raw text is one sentence.")]
     beam_size: Annotated[
@@ -50,7 +58,7 @@ class ParseOptions(TypedDict, total=False):
     confidence: Annotated[bool, Option(False, "Add each arc's probability to MISC.")]
     until: Annotated[str, Option("parse", "The last step to run.", ("tokenize", "tag", "parse"))]
     offsets: Annotated[bool, Option(False, "Add each token's character range to MISC.")]
-    skip_invalid: Annotated[bool, Option(False, "Skip and count bad sentences; do not stop.")]
+    skip_invalid: Annotated[bool, Option(False, "Skip and count bad sentences and rows.")]
     precision: Annotated[
         str,
         Option(

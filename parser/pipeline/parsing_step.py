@@ -1,13 +1,13 @@
 """Gives a window of sentences their trees: the best or the k best, with confidences if asked."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from parser.base.errors import ArcbeamError
 from parser.config.settings import MAX_BEAM_SIZE
+from parser.corpus.document import METADATA
 from parser.corpus.partial_trees import PartialTree
 from parser.corpus.sentence import (
     CONFIDENCE,
@@ -16,6 +16,7 @@ from parser.corpus.sentence import (
     RANK,
     SCORE,
     Sentence,
+    comment_key,
     lengths_of,
 )
 from parser.features.batching import offsets_of, split_by
@@ -67,8 +68,8 @@ class ParsingStep:
 
     def parse(
         self, sentences: list[Sentence], analysis: Analysis, given: list[PartialTree] | None
-    ) -> list[Sentence]:
-        """Returns the sentences themselves or, with `kbest`, a copy for each of their trees."""
+    ) -> list[list[Sentence]]:
+        """Returns, for each sentence, itself or, with `kbest`, a copy for each of its trees."""
         engine, search, lengths = self.engine, self.search, lengths_of(sentences)
         inputs, evidence = parser_inputs(engine, sentences, analysis), None
         if self.kbest or (self.confidence and given):
@@ -84,16 +85,15 @@ class ParsingStep:
             trees = best_trees(engine, inputs, lengths, search, given)
         keeps_deps = given is not None
         if self.kbest:
-            lists = [
+            parsed = [
                 _ranked(s, beam[: self.kbest], keeps_deps) for s, beam in zip(sentences, beams)
             ]
-            best, parsed = [each[0] for each in lists], list(chain.from_iterable(lists))
         else:
-            best = parsed = sentences
+            parsed = [[sentence] for sentence in sentences]
             for sentence, tree in zip(sentences, trees):
                 sentence.set_tree(*tree, keep_deps_if_same=keeps_deps)
         if evidence:
-            self._add_confidences(best, evidence, given)
+            self._add_confidences([each[0] for each in parsed], evidence, given)
         return parsed
 
     def _rescored(
@@ -129,6 +129,8 @@ def _ranked(sentence: Sentence, beam: Sequence[Ranked], keeps_deps: bool) -> lis
     for rank, (copy, (tree, score)) in enumerate(zip(copies, beam), 1):
         copy.set_tree(*tree, keep_deps_if_same=keeps_deps)
         _mark_rank(copy, rank, score)
+        if copy.place and rank < len(copies):
+            copy.place = copy.place._replace(is_last=False)
     return copies
 
 
@@ -136,7 +138,8 @@ def _mark_rank(sentence: Sentence, rank: int, score: float) -> None:
     """A later tree gets an id of its own, and opens no paragraph or document."""
     if rank > 1:
         own_id = f"# sent_id = {sentence.comment('sent_id')}-rank{rank}"
-        sentence.drop_comments("sent_id", "newdoc", "newdoc id", "newpar", "newpar id")
+        metadata = (key for key in map(comment_key, sentence.comments) if key.startswith(METADATA))
+        sentence.drop_comments("sent_id", "newdoc", "newdoc id", "newpar", "newpar id", *metadata)
         sentence.comments.insert(0, own_id)
     sentence.comments += [f"# {RANK} = {rank}", f"# {SCORE} = {score:.4f}"]
 

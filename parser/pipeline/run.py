@@ -1,29 +1,35 @@
 """One parse run: reads the input, and takes windows of it through tagging and parsing."""
 
+import itertools
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from parser.base import limits, threads
 from parser.base.errors import ArcbeamError, BadSentences
+from parser.base.pauses import between_pauses, without_pauses
 from parser.corpus.partial_trees import PartialTree, given_arcs
 from parser.corpus.sentence import COLUMNS, Columns, Sentence
 from parser.features import batching
 from parser.formats import conllu_plus
+from parser.formats.documents.rows import ColumnTypes
 from parser.formats.raw_sentences import RawSentence
-from parser.formats.readers import READERS, Input, Reading, open_input, read_input
+from parser.formats.readers import Item
 from parser.formats.source import Source
-from parser.formats.writers import identify
+from parser.formats.word_table.columns import Layout
+from parser.formats.writers import Writer, identify
 from parser.pipeline.engine import Engine
 from parser.pipeline.options import with_defaults
 from parser.pipeline.parsing_step import ParsingStep
+from parser.pipeline.reading_step import ReadingStep
 from parser.pipeline.tagging_step import annotate
 from parser.text.segmenter import Segmenter
 
 logger = logging.getLogger(__name__)
 
-NO_TOKENIZER = "this model cannot tokenise raw text: its treebank had no `# text` comments"
 # Enough that one is in the engine while the others are in Python.
 WINDOWS_IN_FLIGHT = 3
 # The columns that CoNLL-U Plus input gets if it lacks them, by the last step.
@@ -48,93 +54,94 @@ class ParseRun:
         self.bad, self._reports = bad or BadSentences(options["skip_invalid"]), bad is None
         self._window_scale = engine.window_scale()
         self._parsing = ParsingStep(engine, options)
-        until, reader = options["until"], READERS.get(options["input_format"])
+        until = options["until"]
         self.needed_columns = NEEDED_COLUMNS[until] + ("MISC",) * bool(options["confidence"])
         self.max_words = self.components.parser.max_words
         if until != "parse":
             self.max_words = limits.MAX_SENTENCE_WORDS
             if options["kbest"] or options["confidence"]:
                 raise ArcbeamError(f"--kbest and --confidence need trees; drop --until={until}")
-        if reader and reader.is_raw_text and not self.components.tokenizer:
-            raise ArcbeamError(f"{NO_TOKENIZER}; pass --input_format=tokens or conllu")
+        can_tokenize = self.components.tokenizer is not None
+        self.read = ReadingStep(options, self.bad, self._warn, can_tokenize=can_tokenize)
         if until != "tokenize" and not self.components.tagset.columns:
             self._warn("this model predicts no tags: its treebank had none")
         if until != "tokenize" and not self.components.lemmatizer:
             self._warn("this model predicts no lemmas: its treebank had none")
 
-    def read(self, sources: Sequence[Source]) -> Iterator[Sentence]:
-        reading = self.reading(renumber=len(sources) > 1)
-        for source in sources:
-            yield from read_input(self._open(source), reading)
+    def read_for(
+        self, writer: Writer, sources: Sequence[Source], *, for_workers: bool = False
+    ) -> tuple[Layout, Iterator[Item]]:
+        """Returns the columns of the output, and the input.
 
-    def cut(self, sources: Sequence[Source]) -> Iterator[Sentence | RawSentence]:
-        """Yields the sentences that will be parsed, read only as far as it takes to count them."""
-        reading = self.reading(renumber=len(sources) > 1)
-        for opened in map(self._open, sources):
-            cut = READERS[opened.format].cut
-            if cut is None or self.options["skip_invalid"]:
-                yield from self.bad.passing(read_input(opened, reading), self._check)
-            else:
-                yield from cut(opened, reading)
+        For workers, that is only what will be parsed, and is read no further than they need.
+        """
+        # An id counts the valid sentences before it, so skipping has to read them all.
+        leaves_rows = for_workers and not self.bad.skip
+        metadata, items = ColumnTypes(), self.read.files(sources, leaves_rows=leaves_rows)
+        if writer.is_table:
+            metadata, items = self.read.with_metadata_columns(sources, items)
+        if for_workers:
+            items = self.bad.passing(self._segmented(items, for_workers=True), self._check)
+        return Layout(self.options["confidence"], bool(self.options["kbest"]), metadata), items
 
-    def reading(self, *, renumber: bool = False) -> Reading:
-        return Reading(self.bad, self._segment, renumber)
+    def parse(self, items: Iterable[Item], window_words: int) -> Iterator[Sentence]:
+        """Streams the parsed sentences."""
+        return filter(None, chain.from_iterable(self.windows(items, window_words)))
 
-    def parse(
+    def windows(
         self,
-        sentences: Iterable[Sentence],
+        items: Iterable[Item],
         window_words: int,
         first_id: int = 1,
         columns_before: Columns = COLUMNS,
-    ) -> Iterator[Sentence]:
-        """Streams the parsed sentences. The last two arguments continue another run's output."""
-        parsed = self._parsed(sentences, window_words, first_id)
-        return conllu_plus.declaring(parsed, columns_before)
+    ) -> Iterator[list[Sentence]]:
+        """Streams the parsed sentences in lists, with a wordless one for each empty document.
 
-    def _open(self, source: Source) -> Input:
-        prose = "text" if self.components.tokenizer else "tokens"
-        opened = open_input(source, self.options["input_format"], prose=prose)
-        if opened.is_guess and opened.format == "tokens":
-            self._warn(f"{NO_TOKENIZER}; reading one sentence a line, split at spaces")
-        if self.options["offsets"] and not READERS[opened.format].is_raw_text:
-            self._warn("offsets are added to raw text only")
-        return opened
+        The last two arguments continue another run's output.
+        """
+        size = min(window_words, self._parsing.max_window_words) * self._window_scale
+        running_numbers = itertools.count(first_id)
 
-    def _segment(self, opened: Input) -> Iterator[Sentence]:
-        assert self.components.tokenizer is not None
+        def identified(stretch: Iterable[Any]) -> Iterator[Sentence]:
+            sentences = (s.read() if isinstance(s, RawSentence) else s for s in stretch)
+            for sentence in self.bad.passing(sentences, self._check):
+                if sentence.forms:
+                    identify(sentence, running_numbers)
+                yield sentence
+
+        def parsed(stretch: Iterable[Item]) -> Iterator[list[Sentence]]:
+            return self._overlapped(
+                batching.windows(identified(stretch), size, Sentence.bulk), size
+            )
+
+        for window in without_pauses(between_pauses(parsed, self._segmented(items))):
+            columns_before = conllu_plus.declare(filter(None, window), columns_before)
+            yield window
+        if self._reports:
+            self.bad.report()
+
+    def _segmented(self, items: Iterable[Item], *, for_workers: bool = False) -> Iterable[Item]:
+        if (tokenizer := self.components.tokenizer) is None:
+            return items
+
+        def network(features: np.ndarray, segments: np.ndarray) -> np.ndarray:
+            with self.engine.precision(self.options["precision"]):
+                return self.engine.boundary_logits(features, segments)
+
         segmenter = Segmenter(
-            self.components.tokenizer,
-            self.engine.boundary_logits,
-            opened.source.name,
+            tokenizer,
+            network,
             self.bad,
             self.max_words,
             sentence_per_line=self.options["sentence_per_line"],
             offsets=self.options["offsets"],
-            document_id=opened.source.document_id,
         )
-        return segmenter.sentences(opened.blocks, eager=opened.source.interactive)
-
-    def _parsed(
-        self, sentences: Iterable[Sentence], window_words: int, first_id: int
-    ) -> Iterator[Sentence]:
-        size = min(window_words, self._parsing.max_window_words)
-        if size > 1:
-            size *= self._window_scale
-        admitted = identify(self.bad.passing(sentences, self._check), first_id)
-        windows = self._overlapped(batching.windows(admitted, size, Sentence.bulk), size)
-        while True:
-            # Reading runs the tokenizer. Restore the thread's precision before yielding.
-            with self.engine.precision(self.options["precision"]):
-                window = next(windows, None)
-            if window is None:
-                return self.bad.report() if self._reports else None
-            yield from window
+        return segmenter.sentences(items, for_workers=for_workers)
 
     def _overlapped(self, windows: Iterator[list[Sentence]], size: int) -> Iterator[list[Sentence]]:
-        """With windows of one word, each sentence is answered before the next is read."""
         if (first := next(windows, None)) is None:
             return
-        is_long = 1 < size <= sum(map(Sentence.bulk, first))
+        is_long = size <= sum(map(Sentence.bulk, first))
         overlaps = is_long and self.engine.can_overlap() and threads.count() > 1
         num_threads = WINDOWS_IN_FLIGHT if overlaps else 1
         yield from threads.ordered_map(self._annotated, chain([first], windows), num_threads)
@@ -144,16 +151,21 @@ class ParseRun:
         for sentence in window:
             if sentence.columns != COLUMNS:
                 sentence.columns = conllu_plus.widened(sentence.columns, self.needed_columns)
-        if options["until"] == "tokenize":
+        sentences = list(filter(None, window))
+        if options["until"] == "tokenize" or not sentences:
             return window
         with self.engine.precision(options["precision"]):
-            analysis = annotate(self.engine, window, options["keep_tags"])
+            analysis = annotate(self.engine, sentences, options["keep_tags"])
             if options["until"] == "tag":
                 return window
-            given = list(map(self._given, window)) if options["keep_arcs"] else None
-            return self._parsing.parse(window, analysis, given)
+            given = list(map(self._given, sentences)) if options["keep_arcs"] else None
+            trees = iter(self._parsing.parse(sentences, analysis, given))
+        return [tree for sentence in window for tree in (next(trees) if sentence else [sentence])]
 
-    def _check(self, sentence: Sentence) -> None:
+    def _check(self, sentence: Item) -> None:
+        """What is still unread is checked by the worker that reads it."""
+        if not isinstance(sentence, Sentence):
+            return
         if len(sentence) > self.max_words:
             raise sentence.error(limits.sentence_too_long(self.max_words))
         if self.options["keep_arcs"]:

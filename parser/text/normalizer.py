@@ -5,10 +5,8 @@ import re
 import unicodedata
 from itertools import pairwise
 
-import numpy as np
-
 from parser.corpus.nfc import nfc
-from parser.formats.source import Block
+from parser.formats.blocks import Block
 
 # An ASCII character never composes with the one before it, so NFC acts within these stretches.
 NON_ASCII = re.compile(r"(?s).?[^\x00-\x7f]+")
@@ -24,9 +22,11 @@ class _Shifts:
         self.offsets.append(offset)
         self.shifts.append(self.shifts[-1] + lost)
 
-    def undo(self, offsets: np.ndarray) -> np.ndarray:
-        changes = np.searchsorted(self.offsets, offsets, side="right") - 1
-        return offsets + np.array(self.shifts)[changes]
+    def undo(self, offsets: list[int]) -> list[int]:
+        changes, shifts = self.offsets, self.shifts
+        if len(changes) == 1 and not shifts[0]:
+            return offsets
+        return [offset + shifts[bisect.bisect_right(changes, offset) - 1] for offset in offsets]
 
     def forget_before(self, offset: int) -> None:
         first_kept = bisect.bisect_right(self.offsets, offset) - 1
@@ -34,25 +34,23 @@ class _Shifts:
 
 
 class Normalizer:
-    def __init__(self, track_offsets: bool) -> None:
-        self._track_offsets = track_offsets
+    def __init__(self) -> None:
         self._length = 0
         self._by_reader, self._by_nfc = _Shifts(), _Shifts()
 
     def normalize(self, block: Block) -> str:
         """Normalises the next block of the stream."""
         text, normalized = block.text, nfc(block.text)
-        if self._track_offsets:
-            origin = self._length + self._by_nfc.shifts[-1]
-            for offset in block.dropped:
-                self._by_reader.add(origin + offset, 1)
-            for match in NON_ASCII.finditer(text if normalized != text else ""):
-                if not unicodedata.is_normalized("NFC", match[0]):
-                    self._note_changes(match[0], origin + match.start())
+        origin = self._length + self._by_nfc.shifts[-1]
+        for offset in block.dropped:
+            self._by_reader.add(origin + offset, 1)
+        for match in NON_ASCII.finditer(text) if normalized != text else ():
+            if not unicodedata.is_normalized("NFC", match[0]):
+                self._note_changes(match[0], origin + match.start())
         self._length += len(normalized)
         return normalized
 
-    def original_offsets(self, offsets: np.ndarray) -> np.ndarray:
+    def original_offsets(self, offsets: list[int]) -> list[int]:
         return self._by_reader.undo(self._by_nfc.undo(offsets))
 
     def forget_before(self, offset: int) -> None:

@@ -71,7 +71,7 @@ def test_parse_stops_at_damaged_conllu_or_skips_and_counts(arcbeam, tmp_path):
         (b"Fine.", ["--encoding=klingon"], "unknown text encoding 'klingon'"),
         (b"Fine.", ["--beam_size=0"], "beam_size must be between 1 and"),
         (b"Fine.", ["missing.txt"], "missing.txt: no such file"),
-        (b"Fine.", ["."], "is a folder"),
+        (b"Fine.", ["."], "no file has a known extension"),
         (
             b"Fine.",
             ["--model=nowhere"],

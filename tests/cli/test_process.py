@@ -1,6 +1,7 @@
 """Pipes, signals and terminals, which need a process of their own."""
 
 import contextlib
+import json
 import os
 import select
 import signal
@@ -104,3 +105,33 @@ assert "jax" not in sys.modules
 assert not logging.getLogger().handlers
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+RECORDS = {
+    "jsonl": ([], "", '{{"text": "{}"}}\n'),
+    "csv": (["--input_format=csv"], "id,text\n", "1,{}\n"),
+    "tokens": (["--input_format=tokens", "--workers=1"], "", "{}\n"),
+    "vertical": (["--input_format=vertical"], "", "{}\n\n"),
+    "text": (["--sentence_per_line"], "", "{}\n"),
+}
+
+
+@posix_only
+@pytest.mark.parametrize("name", RECORDS)
+def test_a_pipe_that_falls_silent_is_answered(name):
+    flags, header, record = RECORDS[name]
+    with parsing("--output_format=jsonl", "--until=tokenize", *flags) as child:
+        child.stdin.write(header.encode())
+        for text in ("A", "Cats sleep"):
+            child.stdin.write(record.format(text).encode())
+            child.stdin.flush()
+            assert select.select([child.stdout], [], [], PATIENCE)[0]
+            assert json.loads(child.stdout.readline())["text"] == text
+        assert child.communicate(timeout=PATIENCE) == (b"", b"")
+
+
+def test_a_terminal_shows_how_much_of_the_input_is_read(arcbeam, monkeypatch):
+    monkeypatch.setattr("parser.cli.output.PROGRESS_DELAY_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    command = "parse", SAMPLE, "--until=tokenize"
+    assert "%|" in arcbeam(*command).err and not arcbeam(*command, "--quiet").err

@@ -1,9 +1,12 @@
+import json
 import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import psutil
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,9 +18,10 @@ from parser.base.errors import BadSentences, InputError
 from parser.cli import parse
 from parser.formats import raw_sentences
 from parser.formats.conllu import read_conll
-from parser.formats.source import StringSource
+from parser.formats.source import Source, StringSource
 from parser.formats.tokenized import read_tokens
 from parser.jobs.parse_task import ParseTask
+from parser.text.segmenter import Segmenter
 from tests.support.helpers import COMMAND, SAMPLE, finish, row, write
 
 GOLD = list(parser.read(SAMPLE))
@@ -49,8 +53,8 @@ def test_cutting_and_then_reading_is_reading(cut, read, lines):
 
 def test_the_last_round_of_shards_is_shared_out_evenly(tmp_path, tiny):
     text = write(tmp_path / "a.txt", "a dog\n" * 130)
-    task = ParseTask([str(text)], str(tiny), "utf-8", {"input_format": "tokens"}, "conllu", 100, 2)
-    shards = [(shard.first_id, len(shard.sentences)) for shard in task.shards()]
+    task = ParseTask([Source(text)], str(tiny), {"input_format": "tokens"}, "conllu", 100, 2)
+    shards = [(shard.first_id, len(shard.items)) for shard in task.shards()]
     assert shards == [(1, 50), (51, 50), (101, 15), (116, 15)]
 
 
@@ -76,6 +80,31 @@ def test_a_bad_sentence_is_treated_as_in_one_process(arcbeam, tmp_path, tiny, sk
     assert arcbeam(*command, "--output=two", "--workers=1") == wanted
     outputs = [path.read_text() for name in ("one", "two") for path in tmp_path.glob(name)]
     assert outputs == outputs[:1] * 2 * skip
+
+
+@pytest.mark.parametrize("suffix", ["conllu", "csv", "parquet"])
+def test_workers_tokenise_documents_and_report_what_they_skip(
+    arcbeam, tmp_path, tiny, suffix, monkeypatch
+):
+    texts = [sentence.text for sentence in GOLD] + ["", "x" * (limits.MAX_WORD_CHARS + 1)]
+    write(tmp_path / "a.jsonl", "".join(json.dumps({"text": t, "n": len(t)}) + "\n" for t in texts))
+    write(tmp_path / "b.md", "# Dogs\nDogs bark.")
+    write(tmp_path / "c.conllu", f"{row(1, 'a')}\n# newdoc\n{row(1, 'b')}\n" * 60)
+    command = (
+        "parse",
+        f"--model={tiny}",
+        "c.conllu",
+        "a.jsonl",
+        "b.md",
+        "c.conllu",
+        "--until=tokenize",
+    )
+    wanted = arcbeam(*command, "--skip_invalid", f"--output=one.{suffix}")
+    assert "a.jsonl:42: " in wanted.err and "skipped 1 invalid sentence" in wanted.err
+    monkeypatch.setattr(Segmenter, "_read", None)  # in this process only
+    assert arcbeam(*command, "--skip_invalid", f"--output=two.{suffix}", "--workers=1") == wanted
+    content = pq.read_table if suffix == "parquet" else Path.read_text
+    assert content(tmp_path / f"two.{suffix}") == content(tmp_path / f"one.{suffix}")
 
 
 def test_tritrain_takes_workers_too(tmp_path, tiny):

@@ -1,9 +1,11 @@
 import contextlib
+import functools
 import os
 import subprocess
 import time
 from unittest import mock
 
+import pandas as pd
 import psutil
 import pytest
 
@@ -22,7 +24,10 @@ def joined(folder):
 def inputs(tmp_path):
     write(tmp_path / "a.txt", 3 * running_text(parser.read(SAMPLE)))
     write(tmp_path / "empty.txt", "")
-    return "a.txt", "empty.txt", SAMPLE, "a.txt"
+    (tmp_path / "pages").mkdir()
+    write(tmp_path / "pages" / "b.html", "<h1>Dogs</h1>Dogs bark.")
+    write(tmp_path / "pages" / "c.csv", "text,n\n" + "We left. It rained.,1\n,2\n" * 9)
+    return "a.txt", "empty.txt", SAMPLE, "pages", "a.txt"
 
 
 def test_shards_join_to_the_usual_output_and_a_rerun_makes_only_the_missing(
@@ -47,6 +52,20 @@ def test_shards_join_to_the_usual_output_and_a_rerun_makes_only_the_missing(
     assert "with other input" in arcbeam(*sharded).err and joined(folder) == wanted
     assert arcbeam(*sharded, "--overwrite", "--until=tokenize").code == 0
     assert joined(folder) == arcbeam(*command, "--until=tokenize").out
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_each_shard_of_a_table_is_a_whole_table(arcbeam, tmp_path, tiny, inputs, suffix):
+    command = "parse", f"--model={tiny}", *inputs, "--until=tokenize", f"--output_format={suffix}"
+    arcbeam(*command, "--output=all")
+    arcbeam(*command, "--output_dir=out", "--shard_words=300")
+    read = functools.partial(getattr(pd, f"read_{suffix}"), dtype_backend="numpy_nullable")
+    parts = [
+        read(path).to_csv(header=False, index=False) for path in sorted(tmp_path.glob("out/part-*"))
+    ]
+    assert len(parts) > 2 and "".join(parts) == read(tmp_path / "all").to_csv(
+        header=False, index=False
+    )
 
 
 def family(child):

@@ -22,7 +22,6 @@ from parser.formats import conllu_plus
 from parser.formats.conllu import read_conll
 from parser.formats.source import Source, StringSource
 from parser.formats.treebank_files import read_sentences
-from parser.jobs.task import absolute
 from parser.loading import load
 from parser.pipeline import model_names
 
@@ -70,16 +69,11 @@ def _mean_confidence(sentence: Sentence) -> float:
     return statistics.fmean(confidences)
 
 
-def read_parses(paths: Sequence[PathLike], encoding: str, bad: BadSentences) -> list[Any]:
-    sources = [Source(path, encoding) for path in paths]
-    return [read_sentences(source, bad) for source in sources]
-
-
 @dataclasses.dataclass(frozen=True)
 class AgreementTask:
-    """With a file among the teachers, `paths` is that file: its sentences bring their trees."""
+    """With a file among the teachers, `sources` is that file: its sentences bring their trees."""
 
-    paths: Sequence[PathLike]
+    sources: Sequence[Source]
     teachers: Sequence[PathLike]
     shard_words: int
     min_confidence: float
@@ -89,7 +83,8 @@ class AgreementTask:
         teachers = [
             Path(p).absolute() if is_file(p) else model_names.pinned(p) for p in self.teachers
         ]
-        return dataclasses.replace(self, paths=absolute(self.paths), teachers=teachers)
+        sources = [source.absolute() for source in self.sources]
+        return dataclasses.replace(self, sources=sources, teachers=teachers)
 
     def compare_files(self) -> Iterator[Labelled]:
         """When every teacher is a file there is nothing to parse, and so nothing to save."""
@@ -101,8 +96,8 @@ class AgreementTask:
         if any(map(is_file, self.teachers)):
             sentences = (sentence for (sentence,) in self._groups())
         else:
-            model = load(self.teachers[0])
-            sentences = model.parse_files(self.paths, until="tokenize", **self.options)
+            run = load(self.teachers[0]).start_run(until="tokenize", **self.options)
+            sentences = run.parse(run.read.files(self.sources), batching.WINDOW_WORDS)
         return batching.windows(sentences, self.shard_words)
 
     def worker(self) -> Callable[[list[Sentence]], bytes]:
@@ -153,6 +148,6 @@ class AgreementTask:
 
     def _groups(self) -> Iterator[tuple[Sentence, ...]]:
         bad = BadSentences(self.options["skip_invalid"])
-        parses = read_parses(self.paths, self.options["encoding"], bad)
-        yield from aligned(list(map(str, self.paths)), parses, bad)
+        parses = [read_sentences(source, bad) for source in self.sources]
+        yield from aligned([source.name for source in self.sources], parses, bad)
         bad.report()

@@ -14,14 +14,14 @@ from parser.corpus.sentence import TEACHER_DATA, Sentence
 from parser.corpus.side_by_side import aligned
 from parser.evaluation.scores import evaluate
 from parser.formats.output import open_output
-from parser.formats.source import ReadError, Source
-from parser.formats.treebank_files import read_gold
+from parser.formats.readers import open_sources
+from parser.formats.source import ReadError, Source, paths_of
+from parser.formats.treebank_files import read_gold, read_sentences
 from parser.jobs import shard_folder
 from parser.jobs.executors import choose_executor
 from parser.jobs.task import SHARD_WORDS, input_identity
 from parser.loading import load
 from parser.pipeline import model_folder, model_names, records
-from parser.training.unlabeled import agreement
 from parser.training.unlabeled.agreement import AgreementTask, Labelled, is_file
 from parser.training.unlabeled.silver_filter import Selection
 
@@ -40,6 +40,7 @@ def tritrain(
     gold: PathLike | None = None,
     gold_parses: PathLike | Sequence[PathLike] | None = None,
     input_format: str = "auto",
+    text_column: str | None = None,
     sentence_per_line: bool = False,
     shard_words: int = SHARD_WORDS,
     ray: str | None = None,
@@ -65,7 +66,14 @@ def tritrain(
     executor = choose_executor(ray, workers)
     if output == "-":
         raise ArcbeamError("the output must be a file, so that labelling can be continued")
-    inputs = [*paths, *files, *gold_parses, *as_paths(gold or []), *as_paths(match_lengths or [])]
+    shards = Path(f"{output}.shards")
+    sources = open_sources(files or paths, encoding, input_format, leave_out=shards)
+    inputs = [
+        *paths_of(sources),
+        *gold_parses,
+        *as_paths(gold or []),
+        *as_paths(match_lengths or []),
+    ]
     inputs += [file for p in parsers if p not in files for file in model_names.files_of(p)]
     check_not_input(output, inputs)
     if Path(output).exists() and not overwrite:
@@ -79,15 +87,10 @@ def tritrain(
     gold_trees = trees_in(gold, bad_gold)
     treebank = trees_in(match_lengths, BadSentences(skip_invalid))
     selection = Selection(max_words, list(map(len, treebank)), [*gold_trees, *treebank])
-    options = {"input_format": input_format, "sentence_per_line": sentence_per_line}
-    task = AgreementTask(
-        files or paths,
-        parsers,
-        shard_words,
-        min_confidence,
-        options | {"encoding": encoding, "skip_invalid": skip_invalid},
-    )
-    folder = shard_folder.ShardFolder(Path(f"{output}.shards"), ".json.gz")
+    options: dict[str, Any] = {"input_format": input_format, "text_column": text_column}
+    options |= {"sentence_per_line": sentence_per_line, "skip_invalid": skip_invalid}
+    task = AgreementTask(sources, parsers, shard_words, min_confidence, options)
+    folder = shard_folder.ShardFolder(shards, ".json.gz")
     with contextlib.ExitStack() as stack:
         if files == parsers:
             stretches = task.compare_files()
@@ -99,7 +102,7 @@ def tritrain(
             stretches = map(_read_shard, finished)
         report = {}
         if gold:
-            given = agreement.read_parses(gold_parses, encoding, bad_gold)
+            given = [read_sentences(Source(path, encoding), bad_gold) for path in gold_parses]
             report["gold"] = _on_gold(gold, gold_trees, task, dict(zip(files, given)), bad_gold)
         report = _select(stretches, selection, output, _teacher_comments(parsers)) | report
     if files != parsers:
@@ -139,8 +142,12 @@ def _identity(task: AgreementTask) -> dict[str, Any]:
     The selection is made afresh, so its options may change.
     """
     parsers = ["file" if is_file(p) else model_folder.checksum(p) for p in task.teachers]
-    choices = {"shard_words": task.shard_words, "min_confidence": task.min_confidence}
-    return {**input_identity(task.paths), "parsers": parsers, **choices, **task.options}
+    choices: dict[str, Any] = {
+        "shard_words": task.shard_words,
+        "min_confidence": task.min_confidence,
+    }
+    choices |= {"encoding": task.sources[0].encoding}
+    return {**input_identity(task.sources), "parsers": parsers, **choices, **task.options}
 
 
 def _read_shard(path: Path) -> Labelled:

@@ -5,19 +5,25 @@ import logging
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from parser.base.arguments import check_choice, checked
 from parser.base.errors import ArcbeamError, BadSentences, plural
 from parser.base.extras import import_extra
 from parser.base.memo import Memo
-from parser.base.paths import PathLike, as_paths
+from parser.base.paths import PathLike
 from parser.base.threads import available_cores
 from parser.corpus.sentence import Sentence
 from parser.corpus.word_forms import is_address, vector_key
+from parser.features.batching import WINDOW_WORDS
 from parser.formats.output import open_output
-from parser.formats.readers import INPUT_FORMATS, Reading, open_input, read_input
-from parser.formats.source import Source
+from parser.formats.readers import (
+    INPUT_FORMATS,
+    open_input,
+    open_sources,
+    read_tokenized,
+)
+from parser.formats.source import Source, paths_of
 from parser.formats.word_vectors import write_vectors
 from parser.loading import load
 from parser.pipeline import model_names
@@ -34,6 +40,7 @@ def embed(
     *,
     model: PathLike | None = None,
     input_format: str = "auto",
+    text_column: str | None = None,
     size: int = 64,
     window: int = 1,
     min_count: int = 2,
@@ -54,11 +61,21 @@ def embed(
             raise ArcbeamError(f"{name} must be at least 1, not {number}")
     if not 0 <= seed < 2**32:
         raise ArcbeamError(f"seed must be between 0 and {2**32 - 1}, not {seed}")
-    paths = as_paths(paths)
-    sentences = _read(paths, model, input_format, encoding, skip_invalid)
+    check_choice("input_format", input_format, INPUT_FORMATS)
+    sources = open_sources(paths, encoding, input_format)
+    if model is None:
+        sentences = _read_tokens(sources, input_format, BadSentences(skip_invalid))
+    else:
+        run = load(model).start_run(
+            input_format=input_format,
+            text_column=text_column,
+            until="tokenize",
+            skip_invalid=skip_invalid,
+        )
+        sentences = run.parse(run.read.files(sources), WINDOW_WORDS)
     gensim = import_extra("gensim.models", "embed")
     with (
-        open_output(output, [*paths, *model_names.files_of(model)]) as file,
+        open_output(output, [*paths_of(sources), *model_names.files_of(model)]) as file,
         _spooled(sentences) as corpus,
     ):
         word2vec = gensim.Word2Vec(
@@ -82,25 +99,13 @@ def embed(
     logger.info("saved %s", output)
 
 
-def _read(
-    paths: list[PathLike], model: PathLike | None, input_format: Any, encoding: str, skip: bool
-) -> Iterator[Sentence]:
-    if model is not None:
-        return load(model).parse_files(
-            paths, input_format=input_format, until="tokenize", encoding=encoding, skip_invalid=skip
-        )
-    check_choice("input_format", input_format, INPUT_FORMATS)
-    sources, bad = [Source(path, encoding) for path in paths], BadSentences(skip)
-
-    def sentences() -> Iterator[Sentence]:
-        for source in sources:
-            opened = open_input(source, input_format, prose="tokens")
-            if opened.is_guess and opened.format == "tokens":
-                logger.info("%s: splitting at spaces; raw text needs a --model", source.name)
-            yield from read_input(opened, Reading(bad))
-        bad.report()
-
-    return sentences()
+def _read_tokens(sources: list[Source], input_format: str, bad: BadSentences) -> Iterator[Sentence]:
+    for source in sources:
+        opened = open_input(source, input_format, prose="tokens")
+        if opened.is_guess and opened.format == "tokens":
+            logger.info("%s: splitting at spaces; raw text needs a --model", source.name)
+        yield from read_tokenized(opened, bad)
+    bad.report()
 
 
 class _Corpus:

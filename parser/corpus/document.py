@@ -1,0 +1,97 @@
+"""A document, and the comments by which CoNLL-U carries its id and metadata."""
+
+import datetime
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from parser.corpus.nfc import nfc
+
+if TYPE_CHECKING:
+    from parser.corpus.sentence import Sentence
+
+METADATA = "meta::"
+ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "\\": "\\\\"}
+# What would end a comment's line, or be stripped from its value.
+UNSAFE_IN_COMMENT = re.compile(r"[\\\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]|\A\s|\s\Z")
+
+
+@dataclass(slots=True)
+class Document:
+    """One text, such as a row of a table or a file. `Sentence.span` indexes `text`."""
+
+    text: str
+    id: Any = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    sentences: list["Sentence"] = field(default_factory=list)
+
+
+class Place(NamedTuple):
+    """Where a sentence stands in its document. Paragraphs and sentences count from 1."""
+
+    document: Document  # without its sentences, which are streamed
+    paragraph: int
+    sentence: int
+    # Of a row, a page or a file in a folder: its number in the run. See `identify`.
+    document_number: int = 0
+    is_last: bool = False  # known only for raw text
+
+
+def gather(sentences: Iterable["Sentence"]) -> Iterator[Document]:
+    """Groups sentences by their places, and yields each document as soon as it is complete."""
+    current, found = Document(""), None
+    for sentence in sentences:
+        place = sentence.place
+        assert place
+        if found and place.document is not current:
+            yield found
+            found = None
+        current = place.document
+        found = found or Document(current.text, current.id, current.metadata)
+        if sentence.forms:
+            found.sentences.append(sentence)
+        if place.is_last:
+            yield found
+            found = None
+    if found:
+        yield found
+
+
+def opening_comments(document: Document) -> list[str]:
+    name = as_text(document.id)
+    comments = [f"# newdoc id = {_escape(name)}" if name else "# newdoc"]
+    for key, value in document.metadata.items():
+        if text := as_text(value):
+            name = _escape(str(key)).replace("=", r"\u003D")
+            comments.append(f"# {METADATA}{name} = {_escape(text)}")
+    return comments
+
+
+def as_json(value: Any) -> Any:
+    """Returns an id or a metadata value in the types of JSON."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, dict):
+        return {str(key): as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(as_json, value))
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def as_text(value: Any) -> str | None:
+    """Returns an id or a metadata value as a cell holds it."""
+    value = value if isinstance(value, str) else as_json(value)
+    if value is None or isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _escape(text: str) -> str:
+    return nfc(UNSAFE_IN_COMMENT.sub(lambda m: ESCAPES.get(m[0]) or f"\\u{ord(m[0]):04X}", text))

@@ -1,0 +1,1 @@
+"""Output with a row for each word: CSV, Parquet and data frames."""
