@@ -51,7 +51,7 @@ def open_parses(
         if not output or writer.is_table or source.is_in_folder:
             return False
         old = open_input(Source(output, source.encoding), input_format)
-        return READERS[old.format].is_plain
+        return READERS[old.format].is_kept_whole
 
     same = (source for source in sources if is_same_file(output or "-", source.path or STDIN))
     inputs = [*paths_of(source for source in same if not may_replace(source)), *others]

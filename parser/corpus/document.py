@@ -87,10 +87,10 @@ def as_json(value: Any) -> Any:
 
 def as_text(value: Any) -> str | None:
     """Returns an id or a metadata value as a cell holds it."""
-    value = value if isinstance(value, str) else as_json(value)
-    if value is None or isinstance(value, str):
-        return value
-    return json.dumps(value, ensure_ascii=False)
+    if type(value) in (str, int):
+        return str(value)
+    value = as_json(value)
+    return value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
 
 
 def _escape(text: str) -> str:

@@ -3,8 +3,13 @@
 import re
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from parser.corpus.sentence import Sentence
 
 Span = tuple[int, int]
+Offsets = tuple[Sequence[int], Sequence[int]]
 
 TOKEN_RANGE = re.compile(r"(?:^|\|)TokenRange=([0-9]{1,18}):([0-9]{1,18})(?:$|\|)")
 
@@ -13,9 +18,14 @@ def describe_span(start: int, end: int) -> str:
     return f"TokenRange={start}:{end}"
 
 
-def span_in(misc: str) -> Span | None:
-    match = TOKEN_RANGE.search(misc)
-    return (int(match[1]), int(match[2])) if match else None
+def in_misc(sentence: "Sentence") -> Offsets:
+    """Returns the words' starts and ends. They are empty unless every token has its range."""
+    spans: list[Span] = []
+    for first, last, form, _, misc in sentence.tokens():
+        if not (match := TOKEN_RANGE.search(misc)):
+            return (), ()
+        spans += word_spans(int(match[1]), int(match[2]), form, sentence.forms[first - 1 : last])
+    return [start for start, _ in spans], [end for _, end in spans]
 
 
 def word_spans(start: int, end: int, token: str, words: Sequence[str]) -> list[Span]:

@@ -195,7 +195,7 @@ class Sentence:
         words, found = list(self), phrases.noun_phrases(self.heads, self.deprels, self.upos)
         return [words[ids.start - 1 : ids.stop - 1] for ids in found]
 
-    def span(self, word: Word | Sequence[Word]) -> offsets.Span:
+    def span(self, word: Word | list[Word]) -> offsets.Span:
         """Returns where a word, or a list of words, starts and ends in the document's text."""
         indexes = list(map(self._index, word if isinstance(word, list) and word else [word]))
         starts, ends = self.word_offsets()
@@ -203,16 +203,9 @@ class Sentence:
             raise ArcbeamError("this sentence has no offsets: it was not parsed from raw text")
         return starts[min(indexes)], ends[max(indexes)]
 
-    def word_offsets(self) -> tuple[Sequence[int], Sequence[int]]:
+    def word_offsets(self) -> offsets.Offsets:
         """Returns the words' starts and ends, read from MISC if need be, or two empty lists."""
-        if self.starts:
-            return self.starts, self.ends
-        spans: list[offsets.Span] = []
-        for first, last, form, _, misc in self.tokens():
-            if not (span := offsets.span_in(misc)):
-                return (), ()
-            spans += offsets.word_spans(*span, form, self.forms[first - 1 : last])
-        return [start for start, _ in spans], [end for _, end in spans]
+        return (self.starts, self.ends) if self.starts else offsets.in_misc(self)
 
     def _index(self, word: object) -> int:
         if not isinstance(word, Word):
@@ -254,9 +247,14 @@ class Sentence:
         return tokens
 
     def spell(self) -> str:
-        if not self.multiword_tokens and self.misc.count(EMPTY) == len(self):
+        pairs: Iterable[tuple[str, str]] = zip(self.forms, self.misc)
+        if self.multiword_tokens:
+            pairs = [(token.form, token.misc) for token in self.tokens()]
+        elif self.misc.count(EMPTY) == len(self):
             return " ".join(self.forms)
-        pieces = (token.form + " " * has_space_after(token.misc) for token in self.tokens())
+        pieces = [
+            f"{form} " if misc == EMPTY or has_space_after(misc) else form for form, misc in pairs
+        ]
         return "".join(pieces).rstrip(" ")
 
     def is_rectangular(self) -> bool:

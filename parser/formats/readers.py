@@ -60,14 +60,10 @@ class Reader(NamedTuple):
     read: Callable[[Input, Reading], Iterator[Any]]
     suffixes: str = ""
     is_raw_text: bool = True  # it yields documents, which need a tokenizer
+    is_kept_whole: bool = False  # a parse holds all that the input does, so it may replace it
     table: Callable[[Source, Blocks, Wanted], Table] | None = None
     strip_markup: Callable[[str], str] | None = None
     requires: Callable[[], object] = object  # raises an error if an extra is missing
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether a parse keeps all that the input holds."""
-        return not (self.table or self.strip_markup)
 
 
 def _read_conllu(opened: Input, reading: Reading) -> Iterator[Item]:
@@ -129,11 +125,14 @@ def _read_table(opened: Input, reading: Reading) -> Iterator[Item]:
 
 READERS = {
     "conllu": Reader(
-        _read_conllu, ".conllu .conll .conllx .conll-u .conll-x .conllup .cupt", is_raw_text=False
+        _read_conllu,
+        ".conllu .conll .conllx .conll-u .conll-x .conllup .cupt",
+        is_raw_text=False,
+        is_kept_whole=True,
     ),
-    "tokens": Reader(_read_tokens, is_raw_text=False),
+    "tokens": Reader(_read_tokens, is_raw_text=False, is_kept_whole=True),
     "vertical": Reader(_read_vertical, is_raw_text=False),
-    "text": Reader(_read_text, ".txt .text"),
+    "text": Reader(_read_text, ".txt .text", is_kept_whole=True),
     "markdown": Reader(_read_page, ".md .markdown", strip_markup=markdown_text),
     "html": Reader(_read_page, ".html .htm .xhtml", strip_markup=html_text),
     "csv": Reader(_read_table, ".csv", table=DelimitedTable),

@@ -52,7 +52,10 @@ class ReadingStep:
         for source in sources:
             item = None
             try:
-                for item in self._numbered(read_input(self._open(source), reading)):
+                opened = self._open(source)
+                if len(sources) == 1 and self._wanted != Wanted():
+                    _require_table(opened)
+                for item in self._numbered(read_input(opened, reading)):
                     yield item
             except InputError as error:
                 if item is not None or not source.is_in_folder:
@@ -111,9 +114,6 @@ class ReadingStep:
             self._warn(f"{NO_TOKENIZER}; reading one sentence a line, split at spaces")
         if options["offsets"] and not reader.is_raw_text:
             self._warn("offsets are added to raw text only")
-        if self._wanted != Wanted() and not reader.table and not source.is_in_folder:
-            cause = f"is read as {opened.format}, which has no columns to name"
-            raise ArcbeamError(f"{source.name}: {cause}; for a table, pass --input_format=csv")
         return opened
 
     def _check(self, reader: Reader) -> None:
@@ -125,6 +125,13 @@ class ReadingStep:
             if isinstance(item, RawDocument) and item.is_numbered:
                 item.number = next(self._document_numbers)
             yield item
+
+
+def _require_table(opened: Input) -> None:
+    """A table that is taken for prose would be parsed without any error."""
+    if not READERS[opened.format].table:
+        cause = f"is read as {opened.format}, which has no columns to name"
+        raise ArcbeamError(f"{opened.source.name}: {cause}; for a table, pass --input_format=csv")
 
 
 def _within(columns: ColumnTypes, items: Iterable[Item]) -> Iterator[Item]:

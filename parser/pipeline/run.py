@@ -1,9 +1,8 @@
 """One parse run: reads the input, and takes windows of it through tagging and parsing."""
 
-import itertools
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -100,7 +99,7 @@ class ParseRun:
         The last two arguments continue another run's output.
         """
         size = min(window_words, self._parsing.max_window_words) * self._window_scale
-        running_numbers = itertools.count(first_id)
+        running_numbers = count(first_id)
 
         def identified(stretch: Iterable[Any]) -> Iterator[Sentence]:
             sentences = (s.read() if isinstance(s, RawSentence) else s for s in stretch)
@@ -110,9 +109,8 @@ class ParseRun:
                 yield sentence
 
         def parsed(stretch: Iterable[Item]) -> Iterator[list[Sentence]]:
-            return self._overlapped(
-                batching.windows(identified(stretch), size, Sentence.bulk), size
-            )
+            unparsed = batching.windows(identified(stretch), size, Sentence.bulk)
+            return self._overlapped(unparsed, size)
 
         for window in without_pauses(between_pauses(parsed, self._segmented(items))):
             columns_before = conllu_plus.declare(filter(None, window), columns_before)

@@ -58,6 +58,12 @@ def test_html_keeps_its_prose_and_each_block_is_a_paragraph():
     assert html_text("<span>" * 5000 + "Deep") == "Deep"
 
 
+def test_a_tag_that_is_never_closed_does_not_hide_the_page():
+    assert html_text('<head><title/><script src="a.js" /></head><p>Shown') == "Shown"
+    markdown = "Add a <script> tag.\n\nShown<script>leftOut()</script>"
+    assert markdown_text(markdown) == "Add a <script> tag.\n\nShown"
+
+
 def test_a_page_is_known_by_its_content_unless_it_is_named_as_text(en, tmp_path):
     assert documents_in(write(tmp_path / "page", HTML)) == [("page", html_text(HTML), {})]
     for sentences in (en.parse_files(write(tmp_path / "page.txt", HTML)), en.parse(HTML)):
@@ -125,6 +131,7 @@ def test_files_without_a_known_extension_need_a_format(arcbeam, tmp_path):
         ["in", "--output=in/a.txt.gz"],
         ["in/b b.md", "--output=in/b b.md"],
         ["in/sub/c.csv", "--output=in/sub/c.csv"],
+        ["in/a.txt.gz", "--output=in/a.txt.gz", "--input_format=vertical"],
         ["in/a.txt.gz", "--output=in/a.txt.gz", "--output_format=csv"],
     ],
     ids=" ".join,

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 BLOCKS = frozenset(
@@ -20,6 +20,9 @@ NOT_PROSE = frozenset(
 MARKS = frozenset(
     "a.footnote-backref a.footnote-ref a.headerlink sup.footnote-ref sup.reference".split()
 )
+# XHTML may close these at once. To an HTML parser, the rest of the page would be inside them.
+SELF_CLOSED = re.compile(rf"(?i)<({'|'.join(sorted(NOT_PROSE))})(?:\s[^<>]*)?/>")
+OPENING_TAG = re.compile(r"<(\w+)")
 HIDING_STYLE = re.compile(r"(?i)(?:^|;)\s*display\s*:\s*none")
 HTML_SPACE = re.compile(r"[ \t\n\r\f]+")
 LINE_BREAK, PARAGRAPH_BREAK = "\n", "\n\n"
@@ -29,7 +32,8 @@ MAX_NESTING = 100
 def html_text(html: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
-    text = "".join(_pieces(LexborHTMLParser(html.removeprefix("\ufeff")).root))
+    html = SELF_CLOSED.sub(r"<\1></\1>", html.removeprefix("\ufeff"))
+    text = "".join(_pieces(LexborHTMLParser(html).root))
     lines = (HTML_SPACE.sub(" ", line).strip() for line in text.split(LINE_BREAK))
     return re.sub("\n{3,}", PARAGRAPH_BREAK, LINE_BREAK.join(lines)).strip()
 
@@ -46,7 +50,18 @@ def _markdown_parser() -> Any:
 
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING})
     parser.enable(["table", "strikethrough"]).use(front_matter.front_matter_plugin)
+    parser.add_render_rule("html_inline", _inline_tag)
     return parser.use(footnote.footnote_plugin).use(tasklists.tasklists_plugin)
+
+
+def _inline_tag(_: Any, tokens: Sequence[Any], index: int, *__: Any) -> str:
+    """Prose may mention a tag such as <script>. Left open, it would hide the rest of the page."""
+    tag = tokens[index].content
+    name = match[1].lower() if (match := OPENING_TAG.match(tag)) else ""
+    if name not in NOT_PROSE or tag.endswith("/>"):
+        return tag
+    is_closed = any(token.content.lower() == f"</{name}>" for token in tokens[index:])
+    return tag if is_closed else tag.replace("<", "&lt;")
 
 
 def _pieces(root: Any) -> Iterator[str]:

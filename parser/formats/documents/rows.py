@@ -23,6 +23,7 @@ OTHER_TEXT_NAMES = frozenset(
 )
 ID_NAMES = ("docid", "documentid", "id", "textid")
 MAX_LISTED = 30
+NAME_THE_TEXT = "pass --text_column=NAME"
 
 
 class Wanted(NamedTuple):
@@ -36,6 +37,12 @@ class Wanted(NamedTuple):
             return _named(self.text, names)
         return _named(TEXT_NAME, names) or [n for n in names if _key(n) in OTHER_TEXT_NAMES]
 
+    def id_candidates(self, names: Collection[str], text: str) -> Iterator[str]:
+        """The likeliest comes first."""
+        usual = *ID_NAMES, f"{_key(text).removesuffix(TEXT_NAME)}id"
+        for name in usual if self.id is None else [self.id]:
+            yield from _named(name, names)
+
 
 class Rows:
     """The constructor picks the columns, and raises an InputError at `line` if it cannot."""
@@ -48,24 +55,17 @@ class Rows:
             return InputError(source.name, line, f"{cause}; the columns are {listed or 'none'}")
 
         texts = wanted.text_candidates(names)
-        if not texts and wanted.text is not None:
-            raise fault(f"--text_column: there is no column {quote(wanted.text)}")
-        if len(texts) != 1:
-            problem = (
-                " or ".join(map(quote, texts)) + " could be" if texts else "no column is named as"
-            )
-            raise fault(f"{problem} the text, so pass --text_column=NAME")
+        if len(texts) > 1:
+            raise fault(f"{' or '.join(map(quote, texts))} could be the text, so {NAME_THE_TEXT}")
+        if not texts and wanted.text is None:
+            raise fault(f"no column has a usual name for text, so {NAME_THE_TEXT}")
+        if not texts:
+            raise fault(f"--text_column: there is no column {wanted.text!r}")
         (self.text,) = texts
         others = [name for name in names if name != self.text]
-        usual = (*ID_NAMES, f"{_key(self.text).removesuffix(TEXT_NAME)}id")
-        ids = [
-            n
-            for name in (usual if wanted.id is None else [wanted.id])
-            for n in _named(name, others)
-        ]
-        if not ids and wanted.id is not None:
-            raise fault(f"--id_column: there is no column {quote(wanted.id)} beside the text")
-        self.id = ids[0] if ids else None
+        self.id = next(wanted.id_candidates(others, self.text), None)
+        if self.id is None and wanted.id is not None:
+            raise fault(f"--id_column: there is no column {wanted.id!r} beside the text")
         self.metadata_names = [name for name in others if name != self.id]
 
     def document(self, row: dict[str, Any], line: int, number: int) -> RawDocument:
@@ -108,9 +108,8 @@ def distinct(names: Sequence[str]) -> list[str]:
 def common_type(first: Any, second: Any) -> Any:
     if first is None or second is None:
         return second if first is None else first
-    if first is second or (type(first) is type(second) is not type and first == second):
-        return first
-    return float if {first, second} == {int, float} else str
+    both = {first, second}
+    return first if len(both) == 1 else float if both == {int, float} else str
 
 
 def _named(name: str, names: Collection[str]) -> list[str]:
