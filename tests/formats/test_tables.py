@@ -24,6 +24,7 @@ ROWS = [
     ["008", "", "North"],
     ["1e3", " Good bread.", ""],
 ]
+LINES = "One, two, three.\n" * 300
 WANTED = [(own_id, text, {"shop": shop}) for own_id, text, shop in ROWS]
 
 
@@ -97,6 +98,9 @@ def test_any_cells_come_back_as_they_were_saved(tmp_path_factory, cells, delimit
         ('id\ttext\n1\t"Good" soup\n2\t"Bad\n3\tSize 5"\n', ['"Good" soup', '"Bad', 'Size 5"']),
         ("id,title,text,body\n1,a,b,c\n", ["b"]),
         (f"id,text\n1,{'word ' * 100_000}\n", ["word " * 100_000]),
+        (f'id;text\n1;"{LINES}"\n', [LINES]),
+        (f'text\n"{LINES}"\n', [LINES]),
+        ("text\nHi, you\nYes, sir\nNo, sir\n", ["Hi, you", "Yes, sir", "No, sir"]),
         ("id,text\n", []),
         ("", []),
     ],
@@ -117,6 +121,7 @@ def test_columns_can_be_named_and_a_row_without_an_id_is_named_by_its_number(tmp
 REFUSED = {
     "unnamed.csv": ("Title\nid,type,blurb\n1,comment,a\n2,post,b\n", 2, "'id', 'type', 'blurb'"),
     "titled.csv": ("Feedback\nid,blurb\n1,a\n2,b\n", 2, "pass --text_column=NAME"),
+    "long.csv": (f'id;blurb\n1;"{LINES}"\n', 1, "'id', 'blurb'"),
     "two.csv": ("review,comment\na,b\n", 1, "'review' or 'comment' could be the text"),
     "commas.csv": ("id,text\n1,Yes, sir\n2,No, sir\n", 2, "if a cell holds ','"),
     "broken.csv": ('id,text\n1,"a\nb"\n2,c\nd\n', 5, "if a cell holds a line break"),

@@ -3,18 +3,20 @@
 import functools
 import itertools
 import math
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from parser.base.limits import MAX_DOCUMENT_CHARS
 from parser.base.pauses import PAUSE, Pause, without_pauses
-from parser.formats.documents.csv_records import Line, read_records
-from parser.formats.documents.rows import Wanted, distinct
+from parser.formats.documents.csv_records import NEVER_CLOSED, Line, read_records
+from parser.formats.documents.rows import TEXT_NAME, Wanted, distinct
 
 DELIMITERS = ",;\t|"
 NO_DELIMITER = "\U0010fffe"  # for a table of one column; it is no character of Unicode
 # Of the lines that are not blank: how many can be above the header, and how many are looked at.
 MAX_TITLE_LINES, HEAD_LINES = 50, 200
+LINE = operator.attrgetter("line")
 
 Head = list[Line | Pause]
 
@@ -76,21 +78,24 @@ def _find(head: Head, wanted: Wanted) -> Header | None:
         naming += [row for row in above if len(row.names) > 1 and has_text(row)]
     fitting.sort(key=lambda pair: -len(pair[1].names))
     single = _rows(head, NO_DELIMITER)[:MAX_TITLE_LINES]
-    # Prose has any number of commas in a line. Rows of one length are a table, and this its title.
-    if wanted.text is not None or not any(share == 1 for share, _ in fitting):
-        naming += filter(has_text, single)
+    # Prose has any number of commas in a line. Above rows of one length, `Feedback` is a title.
+    is_table = any(share == 1 for share, _ in fitting)
+    sure = Wanted(wanted.text or TEXT_NAME) if is_table else wanted
+    naming += [row for row in single if sure.text_candidates(row.names)]
     choices = itertools.chain(
         (header for share, header in fitting if share and has_text(header)),
-        sorted(naming, key=lambda header: header.line),
-        (header for _, header in fitting),
+        sorted(naming, key=LINE),
+        sorted((header for _, header in fitting), key=LINE),
         single,
     )
     return next(choices, None)
 
 
 def _rows(head: Head, delimiter: str) -> list[Header]:
+    """Stops at an open quote, since the head may end inside a cell of many lines."""
     records = without_pauses(read_records(iter(head), delimiter))
-    return [Header(record.line, record.cells, delimiter) for record in records if not record.fault]
+    whole = itertools.takewhile(lambda record: record.fault != NEVER_CLOSED, records)
+    return [Header(record.line, record.cells, delimiter) for record in whole if not record.fault]
 
 
 def _first_fitting(rows: list[Header]) -> tuple[float, Header | None]:

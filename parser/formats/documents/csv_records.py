@@ -11,6 +11,8 @@ from parser.base.pauses import PAUSE, Pause, without_pauses
 from parser.formats.blocks import BYTE_ORDER_MARK, Block
 
 QUOTING = 'put such a cell in quotes, and write a " inside it as ""'
+NEVER_CLOSED = f"a cell opens with a quote that is never closed; {QUOTING}"
+CLOSED_EARLY = f"a cell opens with a quote, and does not end at the next one; {QUOTING}"
 
 Line = tuple[int, str]
 
@@ -57,8 +59,8 @@ def read_records(
         except OverflowError:
             limit = f"the limit of {MAX_DOCUMENT_CHARS:,} characters"
             fault = f"the row is longer than {limit}; is a closing quote missing?"
-        except csv.Error:
-            fault = f"a cell opens with a quote, and does not end with one; {QUOTING}"
+        except csv.Error as error:
+            fault = NEVER_CLOSED if "end of data" in str(error) else CLOSED_EARLY
         # Many programs write TSV without any quoting, so a quote may just be part of the text.
         doubtful = taken[:1] if fault else taken if len(taken) > 1 else []
         is_unquoted = delimiter == "\t" and {text.count("\t") + 1 for _, text in doubtful} == {
