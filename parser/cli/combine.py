@@ -32,10 +32,8 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         raise common.UsageError(
             f"--weights takes numbers, not {','.join(values.weights)}"
         ) from None
-    name, sources = (
-        output.chosen_format(values),
-        [Source(path, values.encoding) for path in operands],
-    )
+    name = output.chosen_format(values)
+    sources = [Source(path, values.encoding) for path in operands]
     with output.open_parses(values.output, name, sources) as file:
         sentences = parser.combine(
             operands, weights=weights, encoding=values.encoding, skip_invalid=values.skip_invalid

@@ -3,20 +3,17 @@
 import datetime
 import json
 import math
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from parser.corpus.escapes import UNSAFE_IN_COMMENT, escape
 from parser.corpus.nfc import nfc
 
 if TYPE_CHECKING:
     from parser.corpus.sentence import Sentence
 
 METADATA = "meta::"
-ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "\\": "\\\\"}
-# What would end a comment's line, or be stripped from its value.
-UNSAFE_IN_COMMENT = re.compile(r"[\\\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]|\A\s|\s\Z")
 
 
 @dataclass(slots=True)
@@ -94,4 +91,4 @@ def as_text(value: Any) -> str | None:
 
 
 def _escape(text: str) -> str:
-    return nfc(UNSAFE_IN_COMMENT.sub(lambda m: ESCAPES.get(m[0]) or f"\\u{ord(m[0]):04X}", text))
+    return nfc(escape(text, UNSAFE_IN_COMMENT))

@@ -1,17 +1,10 @@
 """The white space around tokens, as MISC records it, and paragraphs."""
 
-import re
 from collections.abc import Iterable, Iterator
 
+from parser.corpus.escapes import escape
 from parser.corpus.nfc import nfc
 from parser.corpus.sentence import NO_SPACE_AFTER, Sentence, opens
-
-ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
-TO_ESCAPE = re.compile(r"[\s|\\]")
-
-
-def escape(text: str) -> str:
-    return TO_ESCAPE.sub(lambda m: ESCAPES.get(m[0]) or f"\\u{ord(m[0]):04X}", text)
 
 
 def describe_gap(gap: str) -> str:

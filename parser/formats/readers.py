@@ -159,9 +159,7 @@ def open_sources(
         return [path for path, name in zip(files, formats) if name == input_format] or files
 
     sources = folders.expand(as_paths(paths), encoding, choose, leave_out)
-    for name in {
-        BY_SUFFIX.get(s.suffix) if input_format == AUTO else input_format for s in sources
-    }:
+    for name in {_named_format(source, input_format) for source in sources}:
         if name in READERS:
             READERS[name].requires()
     return sources
@@ -171,7 +169,7 @@ def open_input(
     source: Source, input_format: str = AUTO, *, prose: str = "text", answers_lines: bool = False
 ) -> Input:
     """Settles the format. With `auto`, input of no other format gets the format `prose`."""
-    name = BY_SUFFIX.get(source.suffix) if input_format == AUTO else input_format
+    name = _named_format(source, input_format)
     if name and not (input_format == AUTO and name in ("text", "tsv")):
         return Input(source, name, source.verbatim_blocks(), is_guess=False)
     text, blocks = sniff.first_text(source, answers_lines)
@@ -184,6 +182,11 @@ def open_input(
     elif (name != "tsv" or sniff.has_no_header(text)) and sniff.looks_like_conll(text):
         name = "conllu"
     return Input(source, name if name and name != "text" else prose, blocks, is_guess=True)
+
+
+def _named_format(source: Source, input_format: str) -> str | None:
+    """Returns the format that the user or the extension names."""
+    return BY_SUFFIX.get(source.suffix) if input_format == AUTO else input_format
 
 
 def open_table(opened: Input, wanted: Wanted) -> Table:

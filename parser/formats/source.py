@@ -115,10 +115,10 @@ class Source:
                     cause = f"the line is longer than the limit of {MAX_LINE_CHARS:,} characters"
                     raise InputError(self.name, line, cause)
                 end = max(fresh.rfind("\n"), fresh.rfind("\r")) + 1
-                lines, partial = (
-                    (partial + fresh[:end], fresh[end:]) if end else ("", partial + fresh)
-                )
-                if lines:
+                if not end:
+                    partial += fresh
+                else:
+                    lines, partial = partial + fresh[:end], fresh[end:]
                     kept = len(lines.rstrip())
                     blank = len(lines) - kept + (0 if kept else blank)
                     if blank > MAX_BLANK_CHARS:

@@ -50,9 +50,8 @@ def cut(
     def shards(stretch: Iterable[Any]) -> Iterator[Shard]:
         nonlocal first_id, before
         for window in batching.windows(stretch, shard_words * per_round, bulk):
-            for part in batching.windows(
-                window, math.ceil(sum(map(bulk, window)) / per_round), bulk
-            ):
+            share = math.ceil(sum(map(bulk, window)) / per_round)
+            for part in batching.windows(window, share, bulk):
                 yield Shard(first_id, before, layout, part)
                 sentences = [item for item in part if not isinstance(item, RawDocument)]
                 first_id += sum(map(takes_running_number, sentences))
@@ -119,19 +118,13 @@ def parsed_by(
 def parse_to_shards(task: ParseTask, output: PathLike, executor: Executor, overwrite: bool) -> None:
     if task.shard_words < 1:
         raise ArcbeamError(f"shard_words must be at least 1, not {task.shard_words}")
-    job: dict[str, Any] = {
-        **input_identity(task.sources),
-        "model": model_folder.checksum(task.model),
-    }
+    job = input_identity(task.sources) | {"model": model_folder.checksum(task.model)}
     job |= {name: getattr(task, name) for name in ("output_format", "shard_words")}
-    job |= {"encoding": task.sources[0].encoding, **task.options}
     folder = shard_folder.ShardFolder(Path(output), f".{task.output_format}")
-    with folder.claim(job, overwrite, paths_of(task.sources)):
+    size = sum(source.size for source in task.sources)
+    with folder.claim(job | task.options, overwrite, paths_of(task.sources)):
         for path in folder.run(task, functools.partial(parsed_by, executor)):
-            logger.info("%s is complete%s", path, _share_read(task.sources))
-
-
-def _share_read(sources: Sequence[Source]) -> str:
-    """On Ray, another process reads, and this one cannot tell."""
-    read, size = sum(s.bytes_read for s in sources), sum(s.size for s in sources)
-    return f"; {read / size:.0%} of the input is read" if read else ""
+            # On Ray another process reads, and this one sees no progress.
+            read = sum(source.bytes_read for source in task.sources)
+            share = f"; {read / size:.0%} of the input is read" if read else ""
+            logger.info("%s is complete%s", path, share)

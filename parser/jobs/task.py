@@ -29,7 +29,7 @@ Executor = Callable[[Task, Container[int]], Generator[tuple[int, bytes], None, N
 
 
 def input_identity(sources: Sequence[Source]) -> dict[str, str]:
-    """Returns checksums of the files, and of their names as `# newdoc id` shows them.
+    """Returns the encoding, and checksums of the files and of their names in `# newdoc id`.
 
     A stream is rejected, as a rerun could not read it.
     """
@@ -40,4 +40,5 @@ def input_identity(sources: Sequence[Source]) -> dict[str, str]:
         with source.path.open("rb") as file:
             contents.update(hashlib.file_digest(file, "sha256").digest())
         names.update(repr((source.document_id, source.is_in_folder)).encode())
-    return {"input": contents.hexdigest(), "input names": names.hexdigest()}
+    checksums = {"input": contents.hexdigest(), "input names": names.hexdigest()}
+    return checksums | {"encoding": sources[0].encoding}

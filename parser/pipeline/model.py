@@ -4,14 +4,13 @@ import functools
 import io
 import os
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Any, NamedTuple, Unpack
 
 from parser.base import limits
 from parser.base.arguments import checked
 from parser.base.errors import ArcbeamError, BadSentences
 from parser.base.paths import PathLike
-from parser.corpus.document import Document, gather
+from parser.corpus.document import Document
 from parser.corpus.sentence import Sentence, lengths_of
 from parser.corpus.trees import Tree, check_tree, tree_heads
 from parser.features import batching
@@ -79,7 +78,7 @@ class Model:
         A text is a string, a missing value, or a `Document` that brings its own id and metadata.
         """
         run = self.start_run(**options)
-        return gather(chain.from_iterable(run.windows(run.read.texts(texts), WINDOW_WORDS)))
+        return run.documents(run.read.texts(texts), WINDOW_WORDS)
 
     @checked
     def score(self, trees: Any, *, decoder: str | None = None) -> list[float]:
@@ -125,10 +124,8 @@ class Model:
     ) -> Iterator[Document]:
         """Like `parse_files`, but yields each row or file as a `Document`, which it holds whole."""
         run = self.start_run(**options)
-        items = run.read.files(
-            open_sources(paths, encoding, run.options["input_format"]), holds_text=True
-        )
-        return gather(chain.from_iterable(run.windows(items, WINDOW_WORDS)))
+        sources = open_sources(paths, encoding, run.options["input_format"])
+        return run.documents(run.read.files(sources, holds_text=True), WINDOW_WORDS)
 
     def start_run(
         self, bad: BadSentences | None = None, /, **options: Unpack[ParseOptions]

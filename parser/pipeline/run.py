@@ -10,6 +10,7 @@ import numpy as np
 from parser.base import limits, threads
 from parser.base.errors import ArcbeamError, BadSentences
 from parser.base.pauses import between_pauses, without_pauses
+from parser.corpus.document import Document, gather
 from parser.corpus.partial_trees import PartialTree, given_arcs
 from parser.corpus.sentence import COLUMNS, Columns, Sentence
 from parser.features import batching
@@ -86,6 +87,10 @@ class ParseRun:
     def parse(self, items: Iterable[Item], window_words: int) -> Iterator[Sentence]:
         """Streams the parsed sentences."""
         return filter(None, chain.from_iterable(self.windows(items, window_words)))
+
+    def documents(self, items: Iterable[Item], window_words: int) -> Iterator[Document]:
+        """Streams the parsed documents, the empty ones too."""
+        return gather(chain.from_iterable(self.windows(items, window_words)))
 
     def windows(
         self,

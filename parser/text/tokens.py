@@ -7,9 +7,10 @@ import numpy as np
 
 from parser.base import limits
 from parser.base.errors import InputError
+from parser.corpus.escapes import escape
 from parser.corpus.offsets import describe_span, word_spans
 from parser.corpus.sentence import EMPTY, Sentence, Token
-from parser.corpus.spacing import describe_gap, escape
+from parser.corpus.spacing import describe_gap
 from parser.features.batching import offsets_of
 from parser.text.atoms import slices
 from parser.text.open_document import OpenDocument
@@ -17,7 +18,7 @@ from parser.text.tokenizer import ENDS_SENTENCE, IS_MULTIWORD, BoundaryLogits, T
 
 
 class Tokens:
-    """The window is the documents' texts, joined by blank lines. Offsets count from its start.
+    """The window is the documents' texts, joined by blank lines.
 
     Unless it is `final`, its last atoms are left out, since later text may change them.
     """
@@ -32,16 +33,16 @@ class Tokens:
         final: bool,
     ) -> None:
         # Each text ends in a line feed, and only the first can have a context.
-        self.text = "\n".join([document.text for document in documents])
+        text = "\n".join([document.text for document in documents])
         self.documents, context = documents, documents[0].context
-        read = tokenizer.read(self.text, lines_per_break=1 if sentence_per_line else 2)
+        read = tokenizer.read(text, lines_per_break=1 if sentence_per_line else 2)
         self.atoms = atoms = read.atoms
         boundaries = tokenizer.boundaries(read, network, split_sentences=not sentence_per_line)
         boundaries[:context] = 0
         if not final:
             boundaries[-tokenizer.reach - 1 :] = 0
         self.last_atoms = last_atoms = np.flatnonzero(boundaries)
-        edges = np.append(atoms.starts, len(self.text))[np.append(context, last_atoms + 1)]
+        edges = np.append(atoms.starts, len(text))[np.append(context, last_atoms + 1)]
         starts, ends = edges[:-1], atoms.ends[last_atoms]
 
         lengths = np.array([len(document.text) for document in documents])
@@ -53,8 +54,8 @@ class Tokens:
         self._starts: list[int] = (starts + shifts).tolist()
         self._ends: list[int] = (ends + shifts).tolist()
 
-        self.forms = slices(self.text, starts, ends)
-        gaps = slices(self.text, ends, np.minimum(edges[1:], (begins + lengths)[owners]))
+        self.forms = slices(text, starts, ends)
+        gaps = slices(text, ends, np.minimum(edges[1:], (begins + lengths)[owners]))
         descriptions = {gap: describe_gap(gap) or EMPTY for gap in set(gaps)}
         self._misc = list(map(descriptions.__getitem__, gaps))
         self._note_leading_space(np.flatnonzero(np.diff(owners, prepend=-1)).tolist())

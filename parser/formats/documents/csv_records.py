@@ -63,9 +63,8 @@ def read_records(
             fault = NEVER_CLOSED if "end of data" in str(error) else CLOSED_EARLY
         # Many programs write TSV without any quoting, so a quote may just be part of the text.
         doubtful = taken[:1] if fault else taken if len(taken) > 1 else []
-        is_unquoted = delimiter == "\t" and {text.count("\t") + 1 for _, text in doubtful} == {
-            width
-        }
+        widths = {text.count("\t") + 1 for _, text in doubtful}
+        is_unquoted = delimiter == "\t" and widths == {width}
         if fault or is_unquoted:
             unread.extendleft(reversed(taken[1:]))
         if is_unquoted:

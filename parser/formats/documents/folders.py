@@ -2,12 +2,12 @@
 
 import logging
 import os
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from parser.base.errors import ArcbeamError, plural
 from parser.base.paths import STDIN, PathLike, plain_suffix
+from parser.corpus.nfc import nfc
 from parser.formats.source import Source
 
 logger = logging.getLogger(__name__)
@@ -82,4 +82,4 @@ def _public_names(names: Sequence[str]) -> list[str]:
 
 def _spelled(name: str) -> str:
     """A file's name need not be valid Unicode."""
-    return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+    return nfc(name.encode(errors="replace").decode())

@@ -24,11 +24,9 @@ class RawDocument:
     has_file_lines: bool = False  # if not, a fault anywhere in the text is reported at `line`
     is_typed: bool = False
 
-    def __len__(self) -> int:
+    def bulk(self) -> int:
         """Estimates its words."""
         return max(len(self.document.text) // TYPICAL_WORD_CHARS, EMPTY_DOCUMENT_WORDS // 2)
-
-    bulk = __len__
 
     @property
     def stands_alone(self) -> bool:

@@ -142,11 +142,7 @@ def _identity(task: AgreementTask) -> dict[str, Any]:
     The selection is made afresh, so its options may change.
     """
     parsers = ["file" if is_file(p) else model_folder.checksum(p) for p in task.teachers]
-    choices: dict[str, Any] = {
-        "shard_words": task.shard_words,
-        "min_confidence": task.min_confidence,
-    }
-    choices |= {"encoding": task.sources[0].encoding}
+    choices = {"shard_words": task.shard_words, "min_confidence": task.min_confidence}
     return {**input_identity(task.sources), "parsers": parsers, **choices, **task.options}
 
 

@@ -1,0 +1,12 @@
+"""The backslash escapes of MISC values and of a document's comments."""
+
+import re
+
+SHORT_ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
+UNSAFE_IN_MISC = re.compile(r"[\s|\\]")
+# What would end a comment's line, or be stripped from its value.
+UNSAFE_IN_COMMENT = re.compile(r"[\\\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]|\A\s|\s\Z")
+
+
+def escape(text: str, unsafe: re.Pattern[str] = UNSAFE_IN_MISC) -> str:
+    return unsafe.sub(lambda m: SHORT_ESCAPES.get(m[0]) or f"\\u{ord(m[0]):04X}", text)
