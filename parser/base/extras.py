@@ -11,5 +11,9 @@ def import_extra(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        advice = f"in a clone of arcbeam, run `pip install '.[{extra}]'`"
+        advice = how_to_install(extra)
         raise ArcbeamError(f"this needs the `{extra}` extra ({error}); {advice}") from None
+
+
+def how_to_install(extra: str) -> str:
+    return f"in a clone of arcbeam, run `pip install '.[{extra}]'`"

@@ -51,7 +51,7 @@ def define_shard_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_integer("shard_words", SHARD_WORDS, "Input words in a shard.", flag_values=values)
     cluster = "Work on Ray: `local` starts one, anything else is a cluster's address."
     flags.DEFINE_string("ray", None, cluster, values)
-    workers = "Processes, each with a model and a core. On Ray, default: one a GPU, or else a core."
+    workers = "Processes, each with a model and a core. On Ray, default: one a device."
     flags.DEFINE_integer("workers", None, workers, flag_values=values)
     flags.DEFINE_bool("overwrite", False, "Replace the output of another run.", values)
 

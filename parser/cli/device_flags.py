@@ -6,6 +6,7 @@ from absl import flags
 
 import parser
 from parser.cli.common import UsageError, define_options
+from parser.jobs.on_ray import keep_to_cpu
 
 BY_HAND = ("coordinator", "num_processes", "process_id")
 
@@ -42,8 +43,6 @@ def connect(values: flags.FlagValues) -> bool:
 
 
 def leave_to_workers(values: flags.FlagValues) -> None:
-    """JAX takes most of a GPU's memory, so the process that drives others stays on the CPU."""
+    """The process that drives others leaves any accelerator to them."""
     if values.ray or values.workers:
-        import jax
-
-        jax.config.update("jax_platforms", "cpu")
+        keep_to_cpu()

@@ -103,6 +103,7 @@ def test_ray_loses_and_repeats_nothing_when_a_worker_is_killed(
     finally:
         code, errors = finish(child)
     assert unfinished and code == 0, errors
+    assert not any(noise in errors for noise in ("Warning", "Traceback", "core_worker")), errors
     assert joined(tmp_path / "out") == wanted
     addresses = {
         end.ip for *_, sockets in processes for s in sockets for end in (s.laddr, s.raddr) if end
