@@ -12,6 +12,7 @@ from absl import app, flags
 import parser
 from experiments import common
 from experiments.scoring import score
+from parser.devices import backend
 from parser.training.loop.checkpoints import Checkpoints
 
 TREEBANKS = flags.DEFINE_list("treebank", None, "One or more folders, like en_ewt.", required=True)
@@ -72,6 +73,7 @@ def main(_: list[str]) -> None:
         "preset": PRESET.value,
         "seed": SEED.value,
         **provenance,
+        "devices": backend.describe(),
         "train_seconds": round(earlier_seconds + usage.seconds),
         "train_peak_megabytes": usage.peak_megabytes,
         "default_decoder": document["parser"].get("beam_decoder"),

@@ -10,8 +10,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from udtools import udeval
-
 import parser
 
 RESULTS = Path(__file__).parent / "results"
@@ -46,6 +44,8 @@ def has_both_decoders(model: parser.Model) -> bool:
 
 def official_scores(gold: Path, system: Path) -> dict[str, float]:
     """F1 in percent, by `udeval`. Both files are plain CoNLL-U."""
+    from udtools import udeval  # of the `test` extra, which `experiments.accelerator` does without
+
     scores = udeval.evaluate(*(udeval.load_conllu_file(str(path)) for path in (gold, system)))
     return {metric: round(100 * scores[metric].f1, 2) for metric in METRICS}
 

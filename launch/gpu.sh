@@ -7,6 +7,4 @@ set -euo pipefail
 export CUDA_VISIBLE_DEVICES="${CUDA_VISIBLE_DEVICES:-0}"
 # Fail if there is no GPU, and do not fall back to the CPU.
 export JAX_PLATFORMS=cuda
-# Without this, sums on a GPU vary from run to run, and so a resumed run does.
-export XLA_FLAGS="--xla_gpu_deterministic_ops=true ${XLA_FLAGS:-}"
 exec arcbeam "$@"

@@ -11,5 +11,6 @@
 #SBATCH --requeue
 set -euo pipefail
 
-export XLA_FLAGS="--xla_gpu_deterministic_ops=true ${XLA_FLAGS:-}"
+# Fail if there is no GPU, and do not fall back to the CPU.
+export JAX_PLATFORMS=cuda
 exec srun --kill-on-bad-exit=1 arcbeam "$@" --distributed

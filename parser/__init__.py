@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from parser.corpus.sentence import Sentence, Word
     from parser.evaluation.scores import evaluate
     from parser.formats.treebank_files import read
+    from parser.formats.ud.download import download
     from parser.formats.word_table.as_dataframe import to_dataframe
     from parser.loading import load
     from parser.pipeline.model import Model
@@ -29,6 +30,7 @@ __all__ = [
     "Sentence",
     "Word",
     "combine",
+    "download",
     "embed",
     "evaluate",
     "load",
@@ -45,6 +47,7 @@ _MODULES = {
     "Sentence": "corpus.sentence",
     "Word": "corpus.sentence",
     "combine": "combination",
+    "download": "formats.ud.download",
     "embed": "training.unlabeled.word2vec",
     "evaluate": "evaluation.scores",
     "load": "loading",

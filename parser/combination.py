@@ -15,7 +15,7 @@ from parser.base.paths import PathLike
 from parser.corpus import trees
 from parser.corpus.sentence import COLUMNS, Sentence
 from parser.corpus.side_by_side import aligned
-from parser.devices import mesh
+from parser.devices import backend
 from parser.features import batching
 from parser.features.actions import FALLBACK_LABELS, RIGHT_ARC, ROOT_ARC
 from parser.formats import conllu_plus
@@ -42,7 +42,7 @@ def combine(
 
     The first parse breaks ties, and gives the words, their tags and their MISC.
     """
-    mesh.check_not_forked()
+    backend.start()
     parses = list(parses)
     if len(parses) < 2:
         raise ArcbeamError("combining takes two or more parses")

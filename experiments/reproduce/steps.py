@@ -141,7 +141,8 @@ class Run(Step):
             "network_from": self.network_from and self.network_from.folder(workspace),
         }
         arguments = [f"--{name}={value}" for name, value in flags.items() if value]
-        arguments += [f"--set={setting}" for setting in self.settings]
+        # An accelerator would enlarge the batches of only those runs that leave the rate alone.
+        arguments += [f"--set={setting}" for setting in ("batch_scale=1", *self.settings)]
         if subprocess.call([sys.executable, "-m", "experiments.accuracy", *arguments]):
             sys.exit(f"{self.name} failed")
 

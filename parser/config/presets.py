@@ -1,7 +1,7 @@
 """Named configurations: each lists where it differs from the defaults, which are `weiss`."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from parser.base.errors import ArcbeamError
@@ -15,6 +15,18 @@ DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 FITTED_TO_SIZE = ("accurate", "fast", "transformer")
 NOMINAL_WORDS = 200_000
 MAX_PASSES, MIN_EPOCHS = 8, 10
+# On an accelerator, batches grow as far as leaves an epoch the updates of this many words on a CPU.
+WORDS_PER_BATCH_SCALE, MAX_BATCH_SCALE = 50_000, 4
+# The settings that `batch_scale` changes together: each stage's batch and its rate.
+BATCHES_AND_RATES = {
+    "tokenizer.batch_words": "tokenizer.learning_rate",
+    "tagger.batch_words": "tagger.learning_rate",
+    "pretraining.batch_size": "pretraining.learning_rate",
+    "structured.batch_size": "structured.learning_rate",
+}
+# At its full rates, a model that continues on little data loses more than it learns.
+CONTINUED_RATES = ("tokenizer.learning_rate", "tagger.learning_rate", "pretraining.learning_rate")
+CONTINUED_RATE_DIVISOR = 5
 
 
 _ENCODER = {
@@ -123,7 +135,9 @@ def configure(
     settings: Mapping[str, Any] | None = None,
     max_epochs: int | None = None,
     num_words: int = NOMINAL_WORDS,
+    *,
     has_silver: bool = False,
+    is_continued: bool = False,
 ) -> Config:
     """Fits the preset to the data, then applies the settings, then caps the epochs."""
     if preset not in PRESETS:
@@ -131,7 +145,9 @@ def configure(
     config = Config().override(PRESETS[preset])
     fitted = _for_size(config, num_words) if preset in FITTED_TO_SIZE else {}
     fitted |= WITH_SILVER.get(preset, {}) if has_silver else {}
+    fitted |= _for_continuing(config) if is_continued else {}
     config = config.override({**fitted, **(settings or {})})
+    config = config.override(_for_batch_scale(config, settings or {}))
     if max_epochs is None:
         return config
     if max_epochs < 1:
@@ -156,3 +172,26 @@ def _for_size(config: Config, num_words: int) -> dict[str, Any]:
         "pretraining.max_epochs": max(epochs, min(MIN_EPOCHS, pretraining.max_epochs)),
         "encoder.dropout": round(config.encoder.dropout + 0.03 * (min(passes, 4) - 1), 2),
     }
+
+
+def _for_continuing(config: Config) -> dict[str, Any]:
+    values = config.settings()
+    gentler = {name: values[name] / CONTINUED_RATE_DIVISOR for name in CONTINUED_RATES}
+    # Decay would shrink the embedding of every word that the new data lacks.
+    return gentler | {"pretraining.weight_decay": 0.0}
+
+
+def accelerator_batch_scale(num_words: int) -> int:
+    return min(max(num_words // WORDS_PER_BATCH_SCALE, 1), MAX_BATCH_SCALE)
+
+
+def _for_batch_scale(config: Config, chosen: Container[str]) -> dict[str, Any]:
+    """Multiplies batches by `batch_scale`, and their rates by its square root.
+
+    A stage keeps its settings if the user has chosen its batch or its rate.
+    """
+    values, scale, scaled = config.settings(), config.batch_scale, dict[str, Any]()
+    for batch, rate in BATCHES_AND_RATES.items():
+        if batch not in chosen and rate not in chosen:
+            scaled |= {batch: values[batch] * scale, rate: values[rate] * math.sqrt(scale)}
+    return scaled

@@ -143,6 +143,7 @@ class Config:
     folds: int = bounded(5, 0)
     min_word_count: int = bounded(2, 1)
     min_lift_count: int = bounded(3, 1)
+    batch_scale: int = bounded(1, 1, 64)  # applied by `presets.configure`
     tokenizer: LabelerConfig = LabelerConfig(
         48, 64, (1, 1, 2, 4), dropout=0.1, feature_dropout=1.0, max_epochs=8
     )

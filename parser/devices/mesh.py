@@ -5,7 +5,6 @@ function here is the same as its plain JAX counterpart.
 """
 
 import functools
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -13,31 +12,18 @@ import jax
 import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
-from parser.base.errors import ArcbeamError
-from parser.devices.backend import is_accelerator
+from parser.devices import backend
 
 AXIS = "data"
 
 
-@functools.cache
-def _first_process() -> int:
-    return os.getpid()
-
-
-def check_not_forked() -> None:
-    """JAX's threads do not survive a fork, and the child would wait for them for ever."""
-    if _first_process() != os.getpid():
-        advice = 'start the processes with multiprocessing.get_context("spawn")'
-        raise ArcbeamError(f"JAX cannot run in a process forked from one that has run it; {advice}")
-
-
 def size() -> int:
-    check_not_forked()
+    backend.start()
     return jax.device_count()
 
 
 def is_one_accelerator() -> bool:
-    return size() == 1 and is_accelerator()
+    return size() == 1 and backend.is_accelerator()
 
 
 @functools.cache

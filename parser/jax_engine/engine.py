@@ -9,8 +9,7 @@ import jax
 import numpy as np
 
 from parser.base.errors import ArcbeamError
-from parser.devices import mesh
-from parser.devices.backend import batch_scale, matmul_precision
+from parser.devices import backend, mesh
 from parser.features.parser_vocabulary import (
     GraphVocabulary,
     TransitionVocabulary,
@@ -68,7 +67,7 @@ class JaxEngine(Engine):
 
     @classmethod
     def open(cls, model: SavedModel) -> "JaxEngine":
-        mesh.check_not_forked()
+        backend.start()
         with reporting_damage(model.path):
             engine = cls(model.components, model.weights, model.checksum)
             # Tracing the networks would add most of a second to every start.
@@ -93,14 +92,14 @@ class JaxEngine(Engine):
         return weights if self.table is None else attach(weights, self.table)
 
     def window_scale(self) -> int:
-        return mesh.size() * batch_scale()
+        return mesh.size() * backend.batch_scale()
 
     def can_overlap(self) -> bool:
         """Several devices must all get their work in the same order."""
         return mesh.size() == 1
 
     def precision(self, name: str) -> AbstractContextManager:
-        return matmul_precision(name)
+        return backend.matmul_precision(name)
 
     def boundary_logits(self, features: np.ndarray, segments: np.ndarray) -> np.ndarray:
         assert self.tokenizer is not None

@@ -15,7 +15,7 @@ FORMAT_VERSION = 2
 CHECKSUM_FIELD = b',\n"sha256": "'
 # What a model of format version 1 lacks, with the values that hold for it.
 ADDED_FIELDS = {"trained_on": ""}
-ADDED_SETTINGS = {"network.system": "arc_standard"}
+ADDED_SETTINGS = {"network.system": "arc_standard", "batch_scale": 1}
 
 
 def encode(fields: dict[str, Any]) -> bytes:

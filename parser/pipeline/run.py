@@ -138,6 +138,7 @@ class ParseRun:
             self.max_words,
             sentence_per_line=self.options["sentence_per_line"],
             offsets=self.options["offsets"],
+            window_scale=self._window_scale,
         )
         return segmenter.sentences(items, for_workers=for_workers)
 

@@ -30,10 +30,11 @@ class Segmenter:
     max_words: int
     sentence_per_line: bool = False
     offsets: bool = False
+    window_scale: int = 1  # see `Engine.window_scale`
 
     def __post_init__(self) -> None:
         self._waiting: list[OpenDocument] = []  # they have been read to their ends
-        self._waiting_chars = 0
+        self._waiting_chars, self._window = 0, WINDOW_CHARS * self.window_scale
 
     def sentences(self, items: Iterable[Item], *, for_workers: bool = False) -> Iterator[Item]:
         """Replaces each document by its sentences, except those that workers can tokenise.
@@ -56,17 +57,17 @@ class Segmenter:
                 yield from self._answer(document) if raw.is_typed or self.sentence_per_line else ()
                 continue
             text = document.normalizer.normalize(block)
-            for start in range(0, len(text), WINDOW_CHARS):
-                document.text += text[start : start + WINDOW_CHARS]
-                fresh += min(WINDOW_CHARS, len(text) - start)
+            for start in range(0, len(text), self._window):
+                document.text += text[start : start + self._window]
+                fresh += min(self._window, len(text) - start)
                 # What is held is read again each time, so a long gap or word must wait for more.
-                if fresh >= max(WINDOW_CHARS, len(document.text) // 2):
+                if fresh >= max(self._window, len(document.text) // 2):
                     fresh = 0
                     yield from self._finish_waiting()
                     yield from self._give_settled(document)
         self._waiting.append(document)
         self._waiting_chars += len(document.text) + DOCUMENT_CHARS
-        if self._waiting_chars >= WINDOW_CHARS or document.origin:
+        if self._waiting_chars >= self._window or document.origin:
             yield from self._finish_waiting()
 
     def _finish_waiting(self) -> Iterator[Sentence]:

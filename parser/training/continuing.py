@@ -7,20 +7,15 @@ import jax
 import numpy as np
 
 from parser.base.errors import ArcbeamError
-from parser.config.presets import configure
 from parser.pipeline.components import Components
 from parser.pipeline.model_folder import SavedModel, Weights
 from parser.training.loop.warm_start import by_column_name
-
-# At its full rates, a model that continues on little data loses more than it learns.
-CONTINUED_RATES = ("tokenizer.learning_rate", "tagger.learning_rate", "pretraining.learning_rate")
-CONTINUED_RATE_DIVISOR = 5
 
 
 def inherited_settings(
     base: SavedModel, preset: str, settings: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Returns gentler defaults, overridden by `settings`, and the base's architecture."""
+    """Returns `settings`, with the base's architecture."""
     base_preset, config = base.info["preset"], base.components.config
     if "network" not in base.weights:
         raise ArcbeamError(f"--init_from needs a neural model, and this is a {base_preset} model")
@@ -30,10 +25,7 @@ def inherited_settings(
     for name, value in fixed.items():
         if wanted[name] != value:
             raise ArcbeamError(f"{name} cannot change: the model of --init_from has {value}")
-    defaults = configure(preset).settings()
-    gentler = {name: defaults[name] / CONTINUED_RATE_DIVISOR for name in CONTINUED_RATES}
-    # Decay would shrink the embedding of every word that the new data lacks.
-    return {**gentler, "pretraining.weight_decay": 0.0, **settings, **fixed}
+    return {**settings, **fixed}
 
 
 def inherited_weights(base: SavedModel, components: Components) -> Weights:

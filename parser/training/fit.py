@@ -9,8 +9,7 @@ import jax
 
 from parser.base import locking
 from parser.base.errors import plural
-from parser.devices import hosts, mesh
-from parser.devices.backend import matmul_precision
+from parser.devices import backend, hosts, mesh
 from parser.evaluation.scores import evaluate
 from parser.jax_engine.engine import JaxEngine
 from parser.loading import load
@@ -18,7 +17,6 @@ from parser.pipeline import model_folder
 from parser.pipeline.model import Model
 from parser.training import run_folder
 from parser.training.continuing import inherited_weights
-from parser.training.data.silver import Silver
 from parser.training.data.treebanks import MIN_DEV_WORDS, is_enough
 from parser.training.initial_model import initial_components
 from parser.training.loop.trainer import Trainer
@@ -34,8 +32,9 @@ DEV_METRICS = ("UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS", "FullLAS")
 
 def fit(recipe: Recipe, folder: Path, *, overwrite: bool = False, progress: bool = True) -> Model:
     """Trains, or resumes if `folder` holds a run of the same recipe."""
+    backend.start()
     steps, info = steps_for(recipe.config), recipe.info()
-    with contextlib.ExitStack() as stack, matmul_precision(recipe.precision):
+    with contextlib.ExitStack() as stack, backend.matmul_precision(recipe.precision):
 
         def claim() -> bool:
             stack.enter_context(locking.exclusive(folder, *run_folder.TOP_FILES))
@@ -44,7 +43,7 @@ def fit(recipe: Recipe, folder: Path, *, overwrite: bool = False, progress: bool
         if hosts.on_first(claim):
             logger.info("%s: this model is already trained", folder)
             return load(folder)
-        _announce(info, recipe.silver)
+        _announce(info, recipe)
         run = _start(recipe, folder, progress)
         begun = run.privacy.shareable(run.engine.components)
         hosts.on_first(lambda: run_folder.write_record(folder, begun, info, again=False))
@@ -53,11 +52,13 @@ def fit(recipe: Recipe, folder: Path, *, overwrite: bool = False, progress: bool
         return _save(run, info)
 
 
-def _announce(info: dict[str, Any], silver: Silver | None) -> None:
+def _announce(info: dict[str, Any], recipe: Recipe) -> None:
     sizes = plural(info["train_sentences"], "sentence"), plural(info["train_words"], "word")
     devices = plural(mesh.size(), f"{jax.default_backend()} device")
     logger.info("training %s on %s, %s, with %s", info["preset"], *sizes, devices)
-    if silver:
+    if (scale := recipe.config.batch_scale) > 1:
+        logger.info("batches are %d times a CPU's; --set=batch_scale changes that", scale)
+    if silver := recipe.silver:
         words = plural(info["silver"]["words"], "word")
         logger.info("and on %s of silver, %.1f for each gold word", words, silver.ratio)
 

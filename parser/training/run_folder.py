@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import safetensors.numpy
 
@@ -20,12 +20,19 @@ TOP_FILES = (model_names.MODEL_FILE, model_names.WEIGHTS_FILE, metrics_log.METRI
 CHOICES = ("seed", "precision")
 
 
-def checks_dev(folder: Path) -> bool:
-    """Returns False if the folder's run began in format version 1, and must keep its dev set."""
-    for path in _records(folder):
-        if records.is_ours(path):
-            return records.read(path).get("info", {}).get("dev_checked", False)
-    return True
+class Begun(NamedTuple):
+    """What a run chose for itself when it began, and keeps wherever it resumes."""
+
+    checks_dev: bool  # a run of format version 1 did not
+    batch_scale: int
+
+
+def choices_when_begun(folder: Path) -> Begun | None:
+    for path in filter(records.is_ours, _records(folder)):
+        record = records.read(path)
+        info, config = record.get("info", {}), record.get("config", {})
+        return Begun(info.get("dev_checked", False), config.get("batch_scale", 1))
+    return None
 
 
 def _records(folder: Path) -> tuple[Path, Path]:

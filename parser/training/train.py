@@ -8,8 +8,14 @@ from parser.base.arguments import check_choice, checked
 from parser.base.errors import ArcbeamError, BadSentences
 from parser.base.files import check_not_input
 from parser.base.paths import PathLike, as_paths
-from parser.config.presets import DEFAULT_ENCODER, DEFAULT_PRESET, DEFAULT_SEED, configure
-from parser.devices.backend import PRECISIONS
+from parser.config.presets import (
+    DEFAULT_ENCODER,
+    DEFAULT_PRESET,
+    DEFAULT_SEED,
+    accelerator_batch_scale,
+    configure,
+)
+from parser.devices import backend
 from parser.formats.source import Source
 from parser.jax_engine.engine import JaxEngine
 from parser.pipeline import model_folder, model_names
@@ -70,13 +76,14 @@ def train(
     config = configure(preset, settings, max_epochs)
     _, parser_type, _, is_pretrained = kind_of(config)
     steps_for(config)  # rejects bad settings before any file is read
-    check_choice("precision", precision, PRECISIONS)
+    check_choice("precision", precision, backend.PRECISIONS)
     if encoder is not None and not is_pretrained:
         raise ArcbeamError(f"--encoder needs --preset=transformer, not {preset}")
     if seed < 0:
         raise ArcbeamError(f"seed must not be negative, but is {seed}")
     if not (train_paths := as_paths(train)):
         raise ArcbeamError("name at least one training file")
+    backend.start()
 
     dev_paths, max_words = as_paths(dev or []), parser_type.max_words
     silver_sources = [Source(path, encoding) for path in as_paths(silver or [])]
@@ -85,13 +92,23 @@ def train(
     files = read_treebanks(
         train_paths + dev_paths, encoding=encoding, skip_invalid=skip_invalid, max_words=max_words
     )
-    checks_dev = overwrite or run_folder.checks_dev(folder)
+    begun = None if overwrite else run_folder.choices_when_begun(folder)
+    checks_dev = begun is None or begun.checks_dev
     count = len(train_paths)
     treebanks = split_treebanks(files[:count], files[count:], seen if checks_dev else None)
     num_words = sum(map(len, treebanks.train))
+    scale = accelerator_batch_scale(num_words) if backend.is_accelerator() else 1
+    config = configure(
+        preset,
+        {"batch_scale": begun.batch_scale if begun else scale, **(settings or {})},
+        max_epochs,
+        num_words,
+        has_silver=bool(silver_sources),
+        is_continued=base is not None,
+    )
     recipe = Recipe(
         preset,
-        configure(preset, settings, max_epochs, num_words, bool(silver_sources)),
+        config,
         treebanks,
         seed,
         precision,

@@ -146,7 +146,7 @@ def test_train_checks_everything_first(arcbeam, tmp_path, flag, message):
         ([], "name a command"),
         (["prase"], "there is no command 'prase'"),
         (["parse", "--preset=mst"], "preset"),
-        (["train", "--model=m"], "--train is required"),
+        (["train", "--model=m"], "--train or --treebank is required"),
         (["train", "--model=m", "--train=a", "b"], "join several files with commas"),
         (["evaluate", "one"], "name a gold file"),
         (["combine", "a", "b", "--weights=x,y"], "--weights takes numbers"),

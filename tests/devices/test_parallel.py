@@ -1,5 +1,7 @@
 """Four simulated devices, and two processes on loopback, against one device."""
 
+import json
+import re
 import socket
 
 import jax
@@ -9,7 +11,7 @@ import pytest
 import parser
 from experiments.raw_text import running_text
 from parser.devices.backend import batch_scale
-from tests.devices import two_updates
+from tests.devices import shared_work, two_updates
 from tests.support.helpers import RUNS, SAMPLE, finish, flags_of, metrics_in, start_child
 from tests.support.stages import first_steps
 
@@ -50,6 +52,14 @@ def test_the_other_stages_take_the_same_steps_on_four_devices(tmp_path):
         assert np.linalg.norm(on_four[name] - wanted) < 0.01 * np.linalg.norm(wanted), name
 
 
+def test_each_of_four_accelerators_gets_work_of_its_own_from_a_long_input(trained, tmp_path):
+    child = start_child(trained("accurate"), cwd=tmp_path, devices=4, module=shared_work.__name__)
+    code, errors = finish(child)
+    assert code == 0, errors
+    counts = json.loads(errors.splitlines()[-1])
+    assert counts.pop("words") > 100_000 and counts == {"tokenizer": 4, "tagger": 4, "search": 4}
+
+
 def on_two_processes(*arguments, cwd, events=("", "")):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         cluster = f"--coordinator=127.0.0.1:{probe.getsockname()[1]}", "--num_processes=2"
@@ -65,12 +75,14 @@ def on_two_processes(*arguments, cwd, events=("", "")):
 
 def test_two_processes_train_and_parse_like_one_and_stop_together(reference, arcbeam, tmp_path):
     command = *TRAIN, "--model=run"
-    stopped = on_two_processes(*command, cwd=tmp_path, events=("", "term:tokenizer:update"))
+    stopped = on_two_processes(*command, cwd=tmp_path, events=("", "list:tokenizer:update"))
     assert [code for code, _ in stopped] == [143, 143], stopped
     (code, log), (other_code, other_log) = on_two_processes(*command, cwd=tmp_path)
     assert (code, other_code) == (0, 0), log + other_log
     assert "with 2 cpu devices" in log and "resuming" in log and "epoch" not in other_log
     assert_same_training(tmp_path / "run", reference)
+    addresses = set(re.findall(r"socket on (\S+)", stopped[1][1]))
+    assert addresses and addresses <= {"127.0.0.1", "::ffff:127.0.0.1"}
     results = on_two_processes("parse", "--model=run", SAMPLE, "--output=out", cwd=tmp_path)
     assert [code for code, _ in results] == [0, 0], results
     assert (tmp_path / "out").read_text() == arcbeam("parse", "--model=run", SAMPLE).out

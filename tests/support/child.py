@@ -12,6 +12,7 @@ import signal
 import sys
 
 import jax
+import psutil
 
 from parser.base.gc_tuning import ALLOCATIONS_PER_COLLECTION
 from parser.cli.main import main
@@ -29,9 +30,16 @@ def copy_the_run():
         shutil.copytree("run", "copy")
 
 
+def list_sockets_and_stop():
+    for connection in psutil.Process().net_connections("inet"):
+        print("socket on", connection.laddr.ip, file=sys.stderr)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
 ACTIONS = {
     "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
     "term": lambda: os.kill(os.getpid(), signal.SIGTERM),
+    "list": list_sockets_and_stop,
     "fill": fill_the_disk,
     "copy": copy_the_run,
 }
@@ -71,18 +79,8 @@ def arrange(action, stage, moment):
         before(checkpoints, "replace_when_complete", on_write)
 
 
-def keep_to_loopback():
-    """Gloo would listen on the address of the machine's name."""
-    from jax._src.lib import _jax
-
-    _jax.make_gloo_tcp_collectives = functools.partial(
-        _jax.make_gloo_tcp_collectives, hostname="127.0.0.1"
-    )
-
-
 if __name__ == "__main__":
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
-    keep_to_loopback()
     if sys.argv[1]:
         name, *when = sys.argv[1].split(":")
         arrange(ACTIONS[name], *when)

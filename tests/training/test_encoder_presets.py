@@ -66,9 +66,8 @@ def test_what_cannot_be_continued_is_refused(tmp_path, options, message):
 
 def test_continuing_is_gentler_unless_settings_say_otherwise():
     base = model_folder.read(RECORDS / "1" / "accurate")
-    config = configure(
-        "accurate", inherited_settings(base, "accurate", {"tokenizer.learning_rate": 0.5})
-    )
+    settings = inherited_settings(base, "accurate", {"tokenizer.learning_rate": 0.5})
+    config = configure("accurate", settings, is_continued=True)
     assert (config.pretraining.learning_rate, config.pretraining.weight_decay) == (0.001, 0)
     assert (config.tokenizer.learning_rate, config.encoder.hidden_size) == (0.5, 12)
 

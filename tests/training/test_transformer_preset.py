@@ -1,10 +1,12 @@
 import json
 import shutil
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
 import safetensors.numpy
+from huggingface_hub.errors import RemoteEntryNotFoundError
 
 import parser
 from parser.models.layers.transformer import FROZEN
@@ -88,6 +90,18 @@ def test_a_bad_encoder_is_refused_before_anything_is_written(folder, arcbeam, ch
     result = arcbeam("train", f"--train={SAMPLE}", "--model=m", f"--encoder={folder}")
     assert result.code and message in result.err and "Traceback" not in result.err
     assert not (folder.parent / "m").exists()
+
+
+@pytest.mark.parametrize("lacking", ["tokenizer.json", "model.safetensors"])
+def test_an_id_that_lacks_a_file_is_not_taken_for_a_missing_folder(folder, monkeypatch, lacking):
+    def fetch(_, file):
+        if file == lacking:
+            raise RemoteEntryNotFoundError("404", response=mock.MagicMock(headers={}))
+        return folder / file
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", fetch)
+    with pytest.raises(parser.ArcbeamError, match=f"has this model, but without a {lacking}; "):
+        load_encoder("some/model")
 
 
 def test_an_id_that_cannot_be_fetched_is_named(monkeypatch):

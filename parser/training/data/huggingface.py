@@ -108,9 +108,15 @@ def _find(name: str) -> tuple[str, list[Path]]:
     for file in FILES:
         try:
             paths.append(Path(hub.hf_hub_download(name, file)))
+        except hub.errors.RemoteEntryNotFoundError:
+            problem = f"Hugging Face has this model, but without a {file}"
+            advice = f"save it to a folder with {', '.join(FILES)}: {CONVERT}"
+            raise ArcbeamError(f"{name}: {problem}; {advice}") from None
         except Exception as error:  # its own, or any of its HTTP client's
             cause = str(error).strip().partition("\n")[0]
-            problem = f"no such folder, and its {file} cannot be fetched from Hugging Face"
+            # Once a file has come, the name is known to be an id.
+            problem = f"its {file} cannot be fetched from Hugging Face"
+            problem = problem if paths else f"no such folder, and {problem}"
             raise ArcbeamError(f"{name}: {problem} ({cause})") from None
     return name, paths
 

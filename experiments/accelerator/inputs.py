@@ -1,0 +1,51 @@
+"""What the check learns from, made out of the clone alone."""
+
+import dataclasses
+import itertools
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import parser
+from parser.config.transformer_shape import TransformerShape
+from parser.features.batching import windows
+from parser.features.packing import ROW_WORDS
+from parser.training.data.huggingface import PretrainedEncoder
+
+MANUAL = Path(__file__).parents[2] / "docs"
+MIN_WORDS = 5  # leaves out most headings and table cells
+SPECIAL_PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
+
+
+def labelled_manual(model: parser.Model) -> list[parser.Sentence]:
+    """The sentences of arcbeam's manual, model-labelled. Longer ones would only add shapes."""
+    sentences = model.parse_files(sorted(MANUAL.glob("*.md")))
+    return [sentence for sentence in sentences if MIN_WORDS <= len(sentence) <= ROW_WORDS // 2]
+
+
+def repeated(sentences: Sequence[parser.Sentence], num_words: int) -> list[parser.Sentence]:
+    return next(windows(itertools.cycle(sentences), num_words))
+
+
+def random_encoder(sentences: Sequence[parser.Sentence]) -> PretrainedEncoder:
+    """A BERT of MiniLM's size. It brings no weights, so training starts from random ones."""
+    from tokenizers import BertWordPieceTokenizer
+
+    words = {form for sentence in sentences for form in sentence.forms}
+    pieces = [*SPECIAL_PIECES, *sorted(words - set(SPECIAL_PIECES))]
+    ids = {piece: number for number, piece in enumerate(pieces)}
+    tokenizer = BertWordPieceTokenizer(ids, lowercase=False)
+    shape = TransformerShape(
+        num_pieces=len(pieces),
+        window=512,
+        num_layers=6,
+        num_heads=12,
+        size=384,
+        inner_size=1536,
+        activation="gelu",
+        epsilon=1e-12,
+        start_id=ids["[CLS]"],
+        end_id=ids["[SEP]"],
+    )
+    description = {**dataclasses.asdict(shape), "tokenizer": json.loads(tokenizer.to_str())}
+    return PretrainedEncoder(description, {}, {"name": "random"})

@@ -1,0 +1,1 @@
+"""Universal Dependencies: the names of its treebanks, and fetching them."""
