@@ -26,7 +26,7 @@ STOPPED_STAGE = "pretraining"
 def recipe_for(
     preset: str, treebanks: Treebanks, encoder: PretrainedEncoder | None, *, resumes: bool
 ) -> Recipe:
-    scale = accelerator_batch_scale(NOMINAL_WORDS) if backend.is_accelerator() else 1
+    scale = accelerator_batch_scale(preset, NOMINAL_WORDS) if backend.is_accelerator() else 1
     config = configure(preset, BRIEF | {"batch_scale": scale}, EPOCHS)
     if resumes:  # which compiles again
         config = config.override({f"{STOPPED_STAGE}.max_epochs": EPOCHS + 1})

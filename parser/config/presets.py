@@ -17,13 +17,8 @@ NOMINAL_WORDS = 200_000
 MAX_PASSES, MIN_EPOCHS = 8, 10
 # On an accelerator, batches grow as far as leaves an epoch the updates of this many words on a CPU.
 WORDS_PER_BATCH_SCALE, MAX_BATCH_SCALE = 50_000, 4
-# The settings that `batch_scale` changes together: each stage's batch and its rate.
-BATCHES_AND_RATES = {
-    "tokenizer.batch_words": "tokenizer.learning_rate",
-    "tagger.batch_words": "tagger.learning_rate",
-    "pretraining.batch_size": "pretraining.learning_rate",
-    "structured.batch_size": "structured.learning_rate",
-}
+# Batches four times as large take half as many epochs again to make an equally good parser.
+EPOCHS_EXPONENT = 0.3
 # At its full rates, a model that continues on little data loses more than it learns.
 CONTINUED_RATES = ("tokenizer.learning_rate", "tagger.learning_rate", "pretraining.learning_rate")
 CONTINUED_RATE_DIVISOR = 5
@@ -139,7 +134,7 @@ def configure(
     has_silver: bool = False,
     is_continued: bool = False,
 ) -> Config:
-    """Fits the preset to the data, then applies the settings, then caps the epochs."""
+    """Fits the preset to the data, applies the settings and `batch_scale`, and caps the epochs."""
     if preset not in PRESETS:
         raise ArcbeamError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     config = Config().override(PRESETS[preset])
@@ -181,17 +176,31 @@ def _for_continuing(config: Config) -> dict[str, Any]:
     return gentler | {"pretraining.weight_decay": 0.0}
 
 
-def accelerator_batch_scale(num_words: int) -> int:
-    return min(max(num_words // WORDS_PER_BATCH_SCALE, 1), MAX_BATCH_SCALE)
+def accelerator_batch_scale(preset: str, num_words: int) -> int:
+    """A transformer fills an accelerator as it is, and larger batches might not fit its memory."""
+    most = 1 if preset == "transformer" else MAX_BATCH_SCALE
+    return min(max(num_words // WORDS_PER_BATCH_SCALE, 1), most)
 
 
 def _for_batch_scale(config: Config, chosen: Container[str]) -> dict[str, Any]:
-    """Multiplies batches by `batch_scale`, and their rates by its square root.
+    """Multiplies the batches by `batch_scale`, and raises the rates and the epochs to suit.
 
-    A stage keeps its settings if the user has chosen its batch or its rate.
+    A stage is left alone if the user has chosen its batch or its rate.
     """
     values, scale, scaled = config.settings(), config.batch_scale, dict[str, Any]()
-    for batch, rate in BATCHES_AND_RATES.items():
-        if batch not in chosen and rate not in chosen:
-            scaled |= {batch: values[batch] * scale, rate: values[rate] * math.sqrt(scale)}
+    for stage in ("tokenizer", "tagger", "pretraining", "structured"):
+        is_labeler = f"{stage}.batch_words" in values
+        batch = f"{stage}.batch_words" if is_labeler else f"{stage}.batch_size"
+        rate, epochs = f"{stage}.learning_rate", f"{stage}.max_epochs"
+        if batch in chosen or rate in chosen:
+            continue
+        # The rate of SGD grows with the batch, and that of Adam or AdaGrad with its square root.
+        is_sgd = stage == "pretraining" and config.pretraining.optimizer == "asgd"
+        scaled[batch] = values[batch] * scale
+        scaled[rate] = values[rate] * (scale if is_sgd else math.sqrt(scale))
+        # An update decays by the rate times this, so an epoch decays as much as it did.
+        if (decay := f"{stage}.weight_decay") in values and decay not in chosen:
+            scaled[decay] = values[decay] * math.sqrt(scale)
+        if not is_labeler and epochs not in chosen:
+            scaled[epochs] = round(values[epochs] * scale**EPOCHS_EXPONENT)
     return scaled

@@ -97,7 +97,7 @@ def train(
     count = len(train_paths)
     treebanks = split_treebanks(files[:count], files[count:], seen if checks_dev else None)
     num_words = sum(map(len, treebanks.train))
-    scale = accelerator_batch_scale(num_words) if backend.is_accelerator() else 1
+    scale = accelerator_batch_scale(preset, num_words) if backend.is_accelerator() else 1
     config = configure(
         preset,
         {"batch_scale": begun.batch_scale if begun else scale, **(settings or {})},
