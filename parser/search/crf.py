@@ -20,6 +20,11 @@ def _scan(step: Callable[..., Any], start: Array, words: tuple, reverse: bool = 
     return jax.lax.scan(step, start, words, reverse=reverse, unroll=scan_unroll())
 
 
+def _product(left: Array, right: Array) -> Array:
+    """An accelerator would round the factors, and these are too small to gain by that."""
+    return jnp.matmul(left, right, precision="highest")
+
+
 def viterbi(chain: Chain) -> Int[Array, " words"]:
     """Returns the best tags of every sentence in the row."""
 
@@ -47,7 +52,7 @@ def log_partition(chain: Chain) -> Float[Array, ""]:
 
     def forward(alpha: Array, word: tuple[Array, Array]) -> tuple[Array, Array]:
         emission, is_start = word
-        alpha = emission * jnp.where(is_start, 1.0, alpha @ transitions)
+        alpha = emission * jnp.where(is_start, 1.0, _product(alpha, transitions))
         return alpha / alpha.sum(), alpha.sum()
 
     start = jnp.ones_like(chain.emissions[0])
@@ -57,5 +62,5 @@ def log_partition(chain: Chain) -> Float[Array, ""]:
 
 def path_score(chain: Chain, tags: Int[Array, " words"]) -> Float[Array, ""]:
     chosen = jax.nn.one_hot(tags, chain.emissions.shape[1])
-    links = (chosen[:-1] @ chain.transitions) * chosen[1:] * ~chain.starts[1:, None]
+    links = _product(chosen[:-1], chain.transitions) * chosen[1:] * ~chain.starts[1:, None]
     return (chain.emissions * chosen).sum() + links.sum()
