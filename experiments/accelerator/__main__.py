@@ -32,7 +32,7 @@ PRESETS = flags.DEFINE_list(
 )
 RESULTS = flags.DEFINE_string("results", str(common.RESULTS), "Where the result file goes.")
 
-RESUMED = "accurate"
+RESUMED = "weiss"  # its steps are the quickest to compile twice
 DEV_EVERY = 10
 # The least percentage of arcs that must be the CPU's. Rounding flips a few close decisions.
 MIN_AGREEMENT = {"float32": 99.0, "auto": 98.0, "bfloat16": 98.0}

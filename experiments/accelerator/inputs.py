@@ -9,18 +9,18 @@ from pathlib import Path
 import parser
 from parser.config.transformer_shape import TransformerShape
 from parser.features.batching import windows
-from parser.features.packing import ROW_WORDS
 from parser.training.data.huggingface import PretrainedEncoder
 
 MANUAL = Path(__file__).parents[2] / "docs"
-MIN_WORDS = 5  # leaves out most headings and table cells
+# Sentences of these lengths share one shape of batch, and each shape takes long to compile.
+LENGTHS = range(17, 33)
 SPECIAL_PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
 
 
 def labelled_manual(model: parser.Model) -> list[parser.Sentence]:
-    """The sentences of arcbeam's manual, model-labelled. Longer ones would only add shapes."""
-    sentences = model.parse_files(sorted(MANUAL.glob("*.md")))
-    return [sentence for sentence in sentences if MIN_WORDS <= len(sentence) <= ROW_WORDS // 2]
+    """The sentences of arcbeam's manual, model-labelled."""
+    sentences = model.parse_files(sorted(MANUAL.glob("*.md")), until="tokenize")
+    return model.parse([sentence for sentence in sentences if len(sentence) in LENGTHS])
 
 
 def repeated(sentences: Sequence[parser.Sentence], num_words: int) -> list[parser.Sentence]:

@@ -7,7 +7,7 @@ import numpy as np
 from flax.traverse_util import flatten_dict
 
 import parser
-from parser.devices.backend import batch_scale
+from parser.devices.backend import device_scale
 from parser.devices.batch_runner import Programs
 from parser.pipeline.decoding import choose_search
 
@@ -41,7 +41,7 @@ def _kernel_sizes(weights: dict) -> int:
 
 def flops_per_second() -> float:
     """The best of a large square product, compiled by default and as parsing compiles it."""
-    size = SIZE * batch_scale()
+    size = SIZE * device_scale()
     matrix = jax.device_put(np.random.default_rng(0).random((size, size), np.float32))
     default = jax.jit(jax.numpy.matmul)
     times = []

@@ -16,7 +16,9 @@ FITTED_TO_SIZE = ("accurate", "fast", "transformer")
 NOMINAL_WORDS = 200_000
 MAX_PASSES, MIN_EPOCHS = 8, 10
 # On an accelerator, batches grow as far as leaves an epoch the updates of this many words on a CPU.
-WORDS_PER_BATCH_SCALE, MAX_BATCH_SCALE = 50_000, 4
+WORDS_PER_BATCH_SCALE = 50_000
+# The other presets lose accuracy with larger batches, or, as a transformer, would outgrow a card.
+MAX_BATCH_SCALES = {"accurate": 4, "fast": 4, "weiss": 4, "weiss_large": 4}
 # Batches four times as large take half as many epochs again to make an equally good parser.
 EPOCHS_EXPONENT = 0.3
 # At its full rates, a model that continues on little data loses more than it learns.
@@ -177,9 +179,7 @@ def _for_continuing(config: Config) -> dict[str, Any]:
 
 
 def accelerator_batch_scale(preset: str, num_words: int) -> int:
-    """A transformer fills an accelerator as it is, and larger batches might not fit its memory."""
-    most = 1 if preset == "transformer" else MAX_BATCH_SCALE
-    return min(max(num_words // WORDS_PER_BATCH_SCALE, 1), most)
+    return min(max(num_words // WORDS_PER_BATCH_SCALE, 1), MAX_BATCH_SCALES.get(preset, 1))
 
 
 def _for_batch_scale(config: Config, chosen: Container[str]) -> dict[str, Any]:

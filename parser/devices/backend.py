@@ -67,7 +67,7 @@ def is_accelerator() -> bool:
     return jax.default_backend() != "cpu"
 
 
-def batch_scale() -> int:
+def device_scale() -> int:
     return ACCELERATOR_SCALE if is_accelerator() else 1
 
 

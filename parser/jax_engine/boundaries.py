@@ -4,7 +4,7 @@ import jax
 import numpy as np
 
 from parser.config.settings import LabelerConfig
-from parser.devices.backend import batch_scale
+from parser.devices.backend import device_scale
 from parser.devices.batch_runner import BatchRunner
 from parser.features.batching import PADDING
 from parser.features.packing import PackedBatch, packed_batches
@@ -38,7 +38,7 @@ class BoundaryLabeler:
         places = starts[:, None] + np.arange(row_atoms)
         places[(places < 0) | (places >= len(features))] = PADDING
         rows = PackedBatch(places, np.append(segments, PADDING).astype(np.int32)[places])
-        batches = packed_batches(rows, 1 if len(places) == 1 else BATCH_ROWS * batch_scale())
+        batches = packed_batches(rows, 1 if len(places) == 1 else BATCH_ROWS * device_scale())
         inputs = ((features[words], segments) for words, segments in batches)
         logits = np.concatenate(self._run(weights["tokenizer"], inputs))[:, reach:-reach]
         return logits.reshape(-1, len(BOUNDARIES))[: len(features)]

@@ -92,7 +92,7 @@ class JaxEngine(Engine):
         return weights if self.table is None else attach(weights, self.table)
 
     def window_scale(self) -> int:
-        return mesh.size() * backend.batch_scale()
+        return mesh.size() * backend.device_scale()
 
     def can_overlap(self) -> bool:
         """Several devices must all get their work in the same order."""

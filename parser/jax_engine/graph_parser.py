@@ -10,7 +10,7 @@ from jaxtyping import Array, Int
 
 from parser.corpus.trees import ROOT, Tree
 from parser.devices.arrays import take
-from parser.devices.backend import batch_scale
+from parser.devices.backend import device_scale
 from parser.features.batching import Shape
 from parser.features.parser_vocabulary import GraphVocabulary
 from parser.features.vocabulary import NUM_SPECIALS
@@ -53,7 +53,7 @@ class GraphParser(Parser):
 
     def shapes(self, beam_size: int) -> list[Shape]:
         return [
-            Shape(rows * batch_scale(), capacity) for capacity, rows in ROWS_BY_CAPACITY.items()
+            Shape(rows * device_scale(), capacity) for capacity, rows in ROWS_BY_CAPACITY.items()
         ]
 
     def targets(self, trees: Iterable[Tree]) -> Int[np.ndarray, "words 2"]:

@@ -11,7 +11,7 @@ from jaxtyping import Array
 from parser.base.arguments import check_choice
 from parser.config.settings import Config
 from parser.corpus.trees import ROOT
-from parser.devices.backend import batch_scale
+from parser.devices.backend import device_scale
 from parser.devices.batch_runner import BatchRunner
 from parser.features.batching import PADDING, SentenceBatch, offsets_of
 from parser.features.packing import ROW_WORDS, parsing_batches, scatter_back
@@ -87,7 +87,7 @@ class NetworkParser(TransitionParser):
         rows = max(1, min(self.batcher.MAX_PACKED_ROWS, MAX_HYPOTHESES // search.beam_size))
         full = [
             SentenceBatch((words != PADDING).sum(axis=1, dtype=np.int32), words)
-            for words, _ in parsing_batches(lengths, rows * batch_scale() * ROW_WORDS)
+            for words, _ in parsing_batches(lengths, rows * device_scale() * ROW_WORDS)
         ]
         # For each word: the words before it in its sentence, and where that starts in its row.
         before = np.arange(len(inputs)) - offsets_of(lengths).repeat(lengths)

@@ -7,7 +7,7 @@ import numpy as np
 
 from parser.config.settings import Config
 from parser.devices import mesh
-from parser.devices.backend import batch_scale
+from parser.devices.backend import device_scale
 from parser.devices.batch_runner import BatchRunner
 from parser.features import packing
 from parser.features.packing import PackedBatch, scatter_back
@@ -63,7 +63,7 @@ class Tagger:
     ) -> tuple[np.ndarray, Any]:
         """Does what `Engine.tag` says. With `noise`, an encoder applies dropout."""
         room = self.vocabulary.room(features, lengths)
-        batches = packing.parsing_batches(lengths, BATCH_WORDS * batch_scale(), room)
+        batches = packing.parsing_batches(lengths, BATCH_WORDS * device_scale(), room)
 
         def inputs(batch: PackedBatch) -> tuple:
             seed = noise and np.int32(noise.integers(2**31))

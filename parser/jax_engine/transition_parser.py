@@ -12,7 +12,7 @@ from jaxtyping import Array, Int
 
 from parser.config.settings import Config
 from parser.corpus.trees import Tree
-from parser.devices.backend import batch_scale
+from parser.devices.backend import device_scale
 from parser.features.actions import LEFT_ARC, NO_LABEL, NO_WORD
 from parser.features.batching import SentenceBatch, Shape, offsets_of
 from parser.features.packing import scatter_back
@@ -56,7 +56,7 @@ class TransitionParser(Parser):
         return {"structured": self.scorer.zeros()}
 
     def shapes(self, beam_size: int) -> list[Shape]:
-        scale = batch_scale()
+        scale = device_scale()
         return [
             Shape(max(1, min(rows * scale, hypotheses * scale // beam_size)), capacity)
             for capacity, (rows, hypotheses) in BATCH_LIMITS.items()

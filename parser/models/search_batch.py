@@ -11,11 +11,11 @@ import numpy as np
 from jaxtyping import Array, Int, Num
 
 from parser.devices.arrays import Scalar, take
-from parser.devices.backend import batch_scale
+from parser.devices.backend import device_scale
 from parser.features.batching import PADDING, SentenceBatch
 from parser.features.vocabulary import NULL_ID, ROOT_ID
 
-TYPES_PER_CHUNK = 64  # for a CPU, like the other sizes here: see `batch_scale`
+TYPES_PER_CHUNK = 64  # for a CPU, like the other sizes here: see `device_scale`
 SPECIALS = NULL_ID, ROOT_ID
 
 Inputs = Num[np.ndarray, "words columns"]
@@ -59,7 +59,7 @@ class SearchBatch(NamedTuple):
 
 
 def types_per_chunk() -> int:
-    return TYPES_PER_CHUNK * batch_scale()
+    return TYPES_PER_CHUNK * device_scale()
 
 
 def special_inputs(like: Any) -> np.ndarray:
@@ -112,7 +112,7 @@ class IdBatcher:
 
     def _room(self, batch: SentenceBatch) -> int:
         rows, capacity = batch.words.shape
-        usual = max(self.USUAL_TYPES * batch_scale(), 2 * capacity)
+        usual = max(self.USUAL_TYPES * device_scale(), 2 * capacity)
         wanted = min(rows * capacity, usual) + len(SPECIALS)
         return -(-wanted // types_per_chunk()) * types_per_chunk()
 

@@ -10,7 +10,7 @@ import pytest
 
 import parser
 from experiments.raw_text import running_text
-from parser.devices.backend import batch_scale
+from parser.devices.backend import device_scale
 from tests.devices import shared_work, two_updates
 from tests.support.helpers import RUNS, SAMPLE, finish, flags_of, metrics_in, start_child
 from tests.support.stages import first_steps
@@ -106,7 +106,7 @@ def test_an_accelerators_larger_batches_give_the_same_trees(tiny, monkeypatch):
     text = 30 * running_text(parser.read(SAMPLE))
     wanted = parser.load(tiny).parse(text)
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
-    assert batch_scale() == 8 and parser.load(tiny).parse(text) == wanted
+    assert device_scale() == 8 and parser.load(tiny).parse(text) == wanted
 
 
 def test_bfloat16_changes_scores_a_little_and_trees_hardly(tiny):
