@@ -17,8 +17,8 @@ NOMINAL_WORDS = 200_000
 MAX_PASSES, MIN_EPOCHS = 8, 10
 # On an accelerator, batches grow as far as leaves an epoch the updates of this many words on a CPU.
 WORDS_PER_BATCH_SCALE = 50_000
-# The other presets lose accuracy with larger batches, or, as a transformer, would outgrow a card.
-MAX_BATCH_SCALES = {"accurate": 4, "fast": 4, "weiss": 4, "weiss_large": 4}
+# Beyond these, and for any other preset, larger batches cost accuracy or too much memory.
+MAX_BATCH_SCALES = {"accurate": 2, "fast": 4, "weiss": 4, "weiss_large": 4}
 # Batches four times as large take half as many epochs again to make an equally good parser.
 EPOCHS_EXPONENT = 0.3
 # At its full rates, a model that continues on little data loses more than it learns.
@@ -188,7 +188,9 @@ def _for_batch_scale(config: Config, chosen: Container[str]) -> dict[str, Any]:
     A stage is left alone if the user has chosen its batch or its rate.
     """
     values, scale, scaled = config.settings(), config.batch_scale, dict[str, Any]()
-    for stage in ("tokenizer", "tagger", "pretraining", "structured"):
+    # Global training makes few updates as it is, and gains less from fewer.
+    last = ["structured"] if config.structured.method == "perceptron" else []
+    for stage in ("tokenizer", "tagger", "pretraining", *last):
         is_labeler = f"{stage}.batch_words" in values
         batch = f"{stage}.batch_words" if is_labeler else f"{stage}.batch_size"
         rate, epochs = f"{stage}.learning_rate", f"{stage}.max_epochs"

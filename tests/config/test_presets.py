@@ -36,7 +36,7 @@ def test_the_presets_have_their_recorded_defaults():
 
 def test_an_accelerators_batches_grow_with_the_treebank():
     sizes = 300, 99_000, 100_000, 204_000, 3_000_000
-    assert [accelerator_batch_scale("accurate", size) for size in sizes] == [1, 1, 2, 4, 4]
+    assert [accelerator_batch_scale("fast", size) for size in sizes] == [1, 1, 2, 4, 4]
     assert accelerator_batch_scale("transformer", 204_000) == 1
 
 
