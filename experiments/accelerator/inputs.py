@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,12 +28,22 @@ def repeated(sentences: Sequence[parser.Sentence], num_words: int) -> list[parse
 
 def random_encoder(sentences: Sequence[parser.Sentence]) -> PretrainedEncoder:
     """A BERT of MiniLM's size. It brings no weights, so training starts from random ones."""
-    from tokenizers import BertWordPieceTokenizer
-
     words = {form for sentence in sentences for form in sentence.forms}
     pieces = [*SPECIAL_PIECES, *sorted(words - set(SPECIAL_PIECES))]
     ids = {piece: number for number, piece in enumerate(pieces)}
-    tokenizer = BertWordPieceTokenizer(ids, lowercase=False)
+    markers = {name: [piece, ids[piece]] for name, piece in (("cls", "[CLS]"), ("sep", "[SEP]"))}
+    tokenizer = {
+        "version": "1.0",
+        "pre_tokenizer": {"type": "WhitespaceSplit"},
+        "post_processor": {"type": "BertProcessing", **markers},
+        "model": {
+            "type": "WordPiece",
+            "vocab": ids,
+            "unk_token": "[UNK]",
+            "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": 100,
+        },
+    }
     shape = TransformerShape(
         num_pieces=len(pieces),
         window=512,
@@ -47,5 +56,5 @@ def random_encoder(sentences: Sequence[parser.Sentence]) -> PretrainedEncoder:
         start_id=ids["[CLS]"],
         end_id=ids["[SEP]"],
     )
-    description = {**dataclasses.asdict(shape), "tokenizer": json.loads(tokenizer.to_str())}
+    description = {**dataclasses.asdict(shape), "tokenizer": tokenizer}
     return PretrainedEncoder(description, {}, {"name": "random"})
