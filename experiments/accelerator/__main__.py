@@ -66,7 +66,7 @@ def check_preset(preset: str, treebanks: Treebanks, folder: Path) -> Report:
     model = fit(recipe, run, progress=False)
     if before:
         checks["resumes"] = training.epochs_in(run)[: len(before)] == before
-    checks["the loss falls"] = training.has_learned(run)
+    checks["learns"] = training.has_learned(run)
     dev = common.write_conllu(treebanks.dev, folder / "dev.conllu")
     agreement = parsing.agreement_with_cpu(model, run, dev, ["float32"])
     return {

@@ -5,10 +5,15 @@ import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
+import jax
+import numpy as np
+from flax.traverse_util import unflatten_dict
+
 import parser
 from parser.config.transformer_shape import TransformerShape
 from parser.features.batching import windows
-from parser.training.data.huggingface import PretrainedEncoder
+from parser.models.layers.transformer import Transformer
+from parser.training.data.huggingface import WEIGHTS_PATH, PretrainedEncoder
 
 MANUAL = Path(__file__).parents[2] / "docs"
 # Sentences of these lengths share one shape of batch, and each shape takes long to compile.
@@ -27,7 +32,7 @@ def repeated(sentences: Sequence[parser.Sentence], num_words: int) -> list[parse
 
 
 def random_encoder(sentences: Sequence[parser.Sentence]) -> PretrainedEncoder:
-    """A BERT of MiniLM's size. It brings no weights, so training starts from random ones."""
+    """A BERT of MiniLM's size, with random weights."""
     words = {form for sentence in sentences for form in sentence.forms}
     pieces = [*SPECIAL_PIECES, *sorted(words - set(SPECIAL_PIECES))]
     ids = {piece: number for number, piece in enumerate(pieces)}
@@ -57,4 +62,15 @@ def random_encoder(sentences: Sequence[parser.Sentence]) -> PretrainedEncoder:
         end_id=ids["[SEP]"],
     )
     description = {**dataclasses.asdict(shape), "tokenizer": tokenizer}
-    return PretrainedEncoder(description, {}, {"name": "random"})
+    weights = unflatten_dict({WEIGHTS_PATH: _random_weights(shape)})
+    return PretrainedEncoder(description, weights, {"name": "random"})
+
+
+def _random_weights(shape: TransformerShape) -> dict:
+    row, rng = np.zeros((1, 2), np.int32), np.random.default_rng(0)
+    shapes = jax.eval_shape(Transformer(shape).init, jax.random.key(0), row, row)["params"]
+
+    def draw(path: tuple, array: jax.ShapeDtypeStruct) -> np.ndarray:
+        return rng.normal(path[-1].key == "scale", 0.02, array.shape).astype(np.float32)
+
+    return jax.tree.map_with_path(draw, shapes)
