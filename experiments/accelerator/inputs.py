@@ -17,7 +17,8 @@ from parser.training.data.huggingface import WEIGHTS_PATH, PretrainedEncoder
 
 MANUAL = Path(__file__).parents[2] / "docs"
 # Sentences of these lengths share one shape of batch, and each shape takes long to compile.
-LENGTHS = range(17, 33)
+# They are also short enough for a perceptron to get some wholly right in its second epoch.
+LENGTHS = range(6, 17)
 SPECIAL_PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
 
 
