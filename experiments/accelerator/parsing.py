@@ -59,5 +59,5 @@ def agreement_with_cpu(
         options = f"--model={name}", f"--output={on_cpu}", "--precision=float32", "--quiet"
         common.arcbeam("parse", path, *options)
     wanted = list(parser.read(on_cpu))
-    parses = {name: list(model.parse_files(path, precision=name)) for name in precisions}
-    return {name: round(parser.evaluate(wanted, parses[name])["FullLAS"], 2) for name in parses}
+    parses = {p: list(model.parse_files(path, precision=p)) for p in precisions}
+    return {p: round(parser.evaluate(wanted, parses[p])["FullLAS"], 2) for p in precisions}

@@ -64,12 +64,8 @@ def words_per_second(folder: Path, num_words: int) -> dict[str, int]:
 
 
 def has_learned(folder: Path) -> bool:
-    """Says whether the loss fell, or dev rose, in each stage that starts from nothing."""
+    """Says whether the loss fell in each stage that starts from nothing."""
     epochs = epochs_in(folder)
     first, last = ({row["stage"]: row for row in rows} for rows in (epochs[::-1], epochs))
     refining = {"perceptron", "global"} if "pretraining" in first else set()
-    return all(
-        last[stage]["loss"] < row["loss"] or last[stage]["dev_score"] > row["dev_score"]
-        for stage, row in first.items()
-        if stage not in refining
-    )
+    return all(last[stage]["loss"] < first[stage]["loss"] for stage in first.keys() - refining)

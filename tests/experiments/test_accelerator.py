@@ -13,7 +13,8 @@ from tests.support.helpers import SAMPLE, write
 @pytest.mark.parametrize(
     ("stages", "has_learned"),
     [
-        ({"tagger": [(2, 50), (1, 50)], "perceptron": [(1, 5), (1, 9)]}, True),
+        ({"tagger": [(2, 50), (1, 50)], "perceptron": [(1, 5), (0.9, 9)]}, True),
+        ({"tagger": [(2, 50), (1, 50)], "perceptron": [(1, 5), (1, 9)]}, False),
         ({"tagger": [(2, 50), (1, 60)], "perceptron": [(1, 5), (1, 5)]}, False),
         ({"pretraining": [(2, 50), (1, 60)], "global": [(1, 60), (2, 59)]}, True),
         ({"pretraining": [(2, 50), (3, 40)], "global": [(2, 60), (1, 61)]}, False),
