@@ -46,6 +46,7 @@ def features(form: str) -> list[str]:
 class Exported:
     def __init__(self, folder: Path) -> None:
         self.names = json.loads((folder / "export.json").read_bytes())
+        self.names.setdefault("folding", {"characters": {}, "signs": {}})  # format version 1
         self.functions = {
             path.stem: jax.export.deserialize(bytearray(path.read_bytes()))
             for path in folder.glob("*.jaxexport")
@@ -54,6 +55,12 @@ class Exported:
             key: dict(zip(self.names[key], itertools.count(FIRST_ID)))
             for key in ("features", "words", "vectors")
         }
+
+    def folded(self, form: str) -> str:
+        characters, signs = (self.names["folding"][key] for key in ("characters", "signs"))
+        if form[0] in signs and not any(map(str.isalnum, form)):
+            return signs[form[0]]
+        return "".join(characters.get(c, c) for c in form) or form
 
     def parse(self, sentences: list[list[str]]) -> list[dict[str, Any]]:
         """At most `rows` sentences, of at most `row_words` words each."""
@@ -65,7 +72,9 @@ class Exported:
             ids = np.zeros((*shape, len(extract("a"))), np.int32)
             for row, forms in enumerate(sentences):
                 for place, form in enumerate(forms):
-                    ids[row, place] = [self.ids[key].get(name, UNKNOWN) for name in extract(form)]
+                    ids[row, place] = [
+                        self.ids[key].get(name, UNKNOWN) for name in extract(self.folded(form))
+                    ]
             return ids
 
         def call(name: str, *columns: np.ndarray) -> dict[str, np.ndarray]:

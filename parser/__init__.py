@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from parser.formats.word_table.as_dataframe import to_dataframe
     from parser.loading import load
     from parser.pipeline.model import Model
+    from parser.training.distillation.distill import distill
     from parser.training.train import train
     from parser.training.unlabeled.tritrain import tritrain
     from parser.training.unlabeled.word2vec import embed
@@ -30,6 +31,7 @@ __all__ = [
     "Sentence",
     "Word",
     "combine",
+    "distill",
     "download",
     "embed",
     "evaluate",
@@ -47,6 +49,7 @@ _MODULES = {
     "Sentence": "corpus.sentence",
     "Word": "corpus.sentence",
     "combine": "combination",
+    "distill": "training.distillation.distill",
     "download": "formats.ud.download",
     "embed": "training.unlabeled.word2vec",
     "evaluate": "evaluation.scores",

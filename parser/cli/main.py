@@ -17,6 +17,7 @@ from parser.cli.common import UsageError
 COMMANDS = {
     "parse": "tokenise, tag, lemmatise and parse text",
     "train": "train a model on a treebank",
+    "distill": "build the best model from a treebank and plain text",
     "evaluate": "score a parse against gold, or compare two",
     "combine": "let several parses vote on one tree",
     "embed": "train word vectors on text",

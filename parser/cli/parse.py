@@ -14,7 +14,9 @@ from absl import flags
 from parser.base.paths import STDIN
 from parser.cli import common, device_flags, output
 from parser.features.batching import WINDOW_WORDS
+from parser.formats.lexicon import read_abbreviations
 from parser.formats.readers import open_sources
+from parser.formats.source import Source
 from parser.formats.writers import WRITERS
 from parser.jobs.executors import choose_executor
 from parser.jobs.parse_task import ParseTask, parse_to_shards, parsed_by
@@ -41,6 +43,9 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     folder = values.output_dir and common.expand_home(values.output_dir)
     sources = open_sources(paths, values.encoding, values.input_format, leave_out=folder)
     options = common.options(values, OPTIONS)
+    if values.abbreviations:  # read here, since a worker may be on another machine
+        source = Source(common.expand_home(values.abbreviations), values.encoding)
+        options["abbreviations"] = read_abbreviations(source)
     task = ParseTask(sources, model, options, output_format, values.shard_words)
     if folder:
         return parse_to_shards(task, folder, _executor(values), values.overwrite)

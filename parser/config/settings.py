@@ -138,11 +138,21 @@ class SilverConfig:
 
 
 @dataclass(frozen=True)
+class TextConfig:
+    """How a model learns what real pages look like. The first two are multiples of the treebank."""
+
+    respelled: float = bounded(1.0, 0, 100)
+    prose: float = bounded(1.0, 0, 100)  # of `--text`
+    recased: float = bounded(0.03, 0, 1)  # the share of an encoder's sentences
+
+
+@dataclass(frozen=True)
 class Config:
     parser: str = architecture("network")  # a key of `pipeline.kinds.KINDS`
     folds: int = bounded(5, 0)
     min_word_count: int = bounded(2, 1)
     min_lift_count: int = bounded(3, 1)
+    rule_evidence: float = bounded(8.0, 0)  # see `TreeRules.learn`; 0 learns no rules
     batch_scale: int = bounded(1, 1, 64)  # applied by `presets.configure`
     tokenizer: LabelerConfig = LabelerConfig(
         48, 64, (1, 1, 2, 4), dropout=0.1, feature_dropout=1.0, max_epochs=8
@@ -156,6 +166,7 @@ class Config:
     linear: LinearConfig = LinearConfig()
     vectors: VectorsConfig = VectorsConfig()
     silver: SilverConfig = SilverConfig()
+    text: TextConfig = TextConfig()
 
     def settings(self) -> dict[str, Any]:
         """Returns every field by its dotted name."""

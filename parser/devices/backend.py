@@ -23,7 +23,7 @@ ACCELERATOR_UNROLL = 8
 PRECISIONS = {"auto": None, "float32": "highest", "bfloat16": "BF16_BF16_F32"}
 # The compute capabilities of NVIDIA's GPUs before Ampere, for which XLA refuses bfloat16 products.
 WITHOUT_BFLOAT16 = re.compile(r"[1-7]\.\d+")
-DEVICE_FILES = Path("/dev")
+DEVICE_FILES, CPU_INFO = Path("/dev"), Path("/proc/cpuinfo")
 
 
 def start() -> None:
@@ -91,6 +91,13 @@ def _has_bfloat16() -> bool:
             logger.warning("a %s has no bfloat16, so products stay in float32", device.device_kind)
             return False
     return True
+
+
+def is_faster_in_bfloat16() -> bool:
+    """A CPU says so among its flags, which only Linux shows in a file."""
+    if is_accelerator():
+        return True
+    return CPU_INFO.exists() and bool(re.search(r"\b(avx512|amx)_bf16\b", CPU_INFO.read_text()))
 
 
 def is_bfloat16() -> bool:

@@ -21,6 +21,7 @@ class Analysis(NamedTuple):
     tags: np.ndarray  # [words, 3], as `Tagset` numbers them
     lemma_rules: np.ndarray | None = None
     vectors: Any = None  # [words, size], in whatever form the engine's search reads
+    likely_tags: np.ndarray | None = None  # sets of UPOS tags, if the model has tree rules
 
 
 class TaggerVocabulary:
@@ -124,4 +125,5 @@ class EncoderVocabulary(TaggerVocabulary):
 
     def analysis(self, classes: np.ndarray, vectors: Any) -> Analysis:
         tags = super().analysis(classes, vectors).tags
-        return Analysis(tags, self._rule_of_class[classes[:, -1]], vectors)
+        rules, *likely_tags = classes[:, len(self.columns) :].T
+        return Analysis(tags, self._rule_of_class[rules], vectors, *likely_tags)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from parser.config.settings import Config
@@ -14,12 +15,18 @@ from parser.jax_engine.tagger import Tagger
 from parser.models.encoder import ContextualEncoder, EncoderNetwork, EncoderTargets
 from parser.models.layers.piece_pooling import PiecePooling
 from parser.models.sequence_labelers import TagColumn
+from parser.pipeline.components import Components
 from parser.pipeline.model_folder import Weights
 
 
 class Encoder(Tagger):
     vocabulary: EncoderVocabulary
     network: EncoderNetwork
+
+    def __init__(self, components: Components, name: str | None) -> None:
+        super().__init__(components, name)
+        # For tree rules, the set of a word's likely UPOS tags follows its classes and its vector.
+        self._passes_tags = bool(components.tree_rules) and "upos" in components.tagset.columns
 
     def _network(self, config: Config) -> EncoderNetwork:
         shape = self.vocabulary.transformer
@@ -39,7 +46,11 @@ class Encoder(Tagger):
     def predict(self, weights: Any, features: Any, segments: Any, fixed: Any, seed: Any) -> Any:
         rngs = None if seed is None else {"dropout": jax.random.key(seed)}
         rows = features, segments, fixed
-        return self.network.apply({"params": weights}, *rows, method="analyse", rngs=rngs)
+        outputs: Any = self.network.apply({"params": weights}, *rows, method="analyse", rngs=rngs)
+        classes, vectors, tag_sets = outputs
+        if not self._passes_tags:
+            return classes, vectors
+        return tuple(jnp.dstack([part, tag_sets.astype(part.dtype)]) for part in (classes, vectors))
 
     def _gather_vectors(self, num_words: int, batches: list[PackedBatch], parts: Any) -> Any:
         if not mesh.is_one_accelerator():

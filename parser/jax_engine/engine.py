@@ -62,7 +62,7 @@ class JaxEngine(Engine):
         self.components, self.weights = components, on_devices(weights)
         self.table = on_devices(components.vectors.values) if components.vectors else None
         self.tokenizer = BoundaryLabeler(config.tokenizer, tokenizer, name) if tokenizer else None
-        self.tagger = runner_for(type(tagger))(config, tagger, name) if tagger else None
+        self.tagger = runner_for(type(tagger))(components, name) if tagger else None
         self.parser = runner_for(type(components.parser))(components, name)
 
     @classmethod

@@ -1,12 +1,13 @@
 """The MST parser: score every arc, find the best tree, label its arcs."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Int
+from jaxtyping import Array, Float, Int
 
 from parser.corpus.trees import ROOT, Tree
 from parser.devices.arrays import take
@@ -14,8 +15,9 @@ from parser.devices.backend import device_scale
 from parser.features.batching import Shape
 from parser.features.parser_vocabulary import GraphVocabulary
 from parser.features.vocabulary import NUM_SPECIALS
-from parser.jax_engine.kept_arcs import GivenBatch, steered_arc_scores
+from parser.jax_engine.kept_arcs import GivenBatch, steered_arc_scores, unwanted_arcs
 from parser.jax_engine.parser_base import Parser
+from parser.jax_engine.rule_costs import obedient_labels
 from parser.models.mcdonald import ArcFeatures, ArcScorer, Sides
 from parser.models.search_batch import SearchBatch
 from parser.pipeline.components import Components
@@ -66,10 +68,18 @@ class GraphParser(Parser):
     def decode(
         self, weights: Weights, batch: SearchBatch, search: Search, given: GivenBatch | None
     ) -> tuple[Array, Array]:
-        sides = self.sides(batch)
-        heads = self.best_heads(weights["structured"], sides, batch.lengths, given)
-        labels = self.best_labels(weights["structured"], self.features(sides, heads), heads)
-        return heads, labels + NUM_SPECIALS
+        sides, own, rules = self.sides(batch), weights["structured"], self.rules
+        tags = self.tags(batch)[:, 1:]  # from ROOT on
+        unwanted = (rules.head_tags & tags == 0)[..., None] if rules else None
+        if given is not None:
+            unwanted = unwanted_arcs(given, jnp.bool(False) if unwanted is None else unwanted)
+        heads = self.best_heads(own, sides, batch.lengths, unwanted)
+        scores = self.label_scores(own, self.features(sides, heads), heads)
+        if rules is None:
+            return heads, scores.argmax(axis=-1) + NUM_SPECIALS
+        is_word = jnp.arange(batch.capacity) < batch.lengths[:, None]
+        label = functools.partial(obedient_labels, rules=rules)
+        return heads, jax.vmap(label)(scores, heads, tags[:, 1:], is_word) + NUM_SPECIALS
 
     def sides(self, batch: SearchBatch) -> Sides:
         return jax.vmap(self.scorer.sides)(take(batch.types, batch.type_ids))
@@ -79,19 +89,19 @@ class GraphParser(Parser):
         return jax.vmap(self.scorer.features, (0, 0, None))(sides, heads, words)
 
     def best_heads(
-        self, weights: Any, sides: Sides, lengths: Array, given: GivenBatch | None = None
+        self, weights: Any, sides: Sides, lengths: Array, unwanted: Array | None = None
     ) -> Int[Array, "rows words"]:
         scores = jax.vmap(self.scorer.arc_scores, (None, 0))(weights, sides)
-        if given is not None:
-            scores = steered_arc_scores(scores, given)
+        if unwanted is not None:
+            scores = steered_arc_scores(scores, unwanted)
         return jax.vmap(DECODERS[self.config.linear.decoder])(scores, lengths)
 
-    def best_labels(
+    def label_scores(
         self, weights: Any, features: ArcFeatures, heads: Array
-    ) -> Int[Array, "rows words"]:
+    ) -> Float[Array, "rows words labels"]:
         scores = jax.vmap(jax.vmap(lambda arc: self.scorer.label_scores(weights, arc)))(features)
         known = self.vocabulary
         on_root = np.isin(known.labels.entries, known.root_labels)
         on_word = np.isin(known.labels.entries, known.word_labels)
         allowed = jnp.where(heads[..., None] == ROOT, on_root, on_word)
-        return jnp.where(allowed, scores, -jnp.inf).argmax(axis=-1)
+        return jnp.where(allowed, scores, -jnp.inf)

@@ -6,7 +6,7 @@ An action that loses one is costly but never illegal, so no state is a dead end.
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from parser.corpus.pseudo_projective import plain_label
 from parser.devices.arrays import Scalar, take
@@ -16,7 +16,7 @@ from parser.features.given_arcs import FREE, Given
 from parser.search.beam import Cost
 from parser.transitions.system import State, TransitionSystem
 
-HEAD_COST, LABEL_COST = 2, 1
+HEAD_COST, LABEL_COST, RULE_COST = 4, 2, 1
 
 # Position p of a sentence stands in column p + 1. NO_WORD, ROOT and the end are free.
 GivenBatch = Int[Array, "rows positions fields"]
@@ -27,7 +27,10 @@ def given_batch(table: np.ndarray | None, batch: SentenceBatch) -> np.ndarray | 
     return None if table is None else table[np.pad(batch.words, columns, constant_values=PADDING)]
 
 
-def transition_cost(system: TransitionSystem, inventory: Inventory, given: GivenBatch) -> Cost:
+def transition_cost(
+    system: TransitionSystem, inventory: Inventory, given: GivenBatch, breaks_rule: Cost | None
+) -> Cost:
+    """The treebank's rules cost the least, and do not bind a word whose label is given."""
     plain_labels = inventory.labels.encode(plain_label(a.label) for a in inventory.actions)
     # Where the model has no such action, avoiding the label would only put the arc off.
     exists = np.zeros((len(inventory.labels), len(inventory)), bool)
@@ -46,19 +49,29 @@ def transition_cost(system: TransitionSystem, inventory: Inventory, given: Given
             )
             return (dependent.label != NO_LABEL) & (dependent.label != plain_labels) & can_differ
 
-        on_left, on_right = (has_other_label(at(position)) for position in system.dependents(state))
-        loses_label = jnp.where(inventory.kinds == LEFT_ARC, on_left, on_right)
+        left, right = map(at, system.dependents(state))
+        is_left = inventory.kinds == LEFT_ARC
+        loses_label = jnp.where(is_left, has_other_label(left), has_other_label(right))
         loses_head = inventory.mask(system.violations(state, at))
-        return HEAD_COST * loses_head + LABEL_COST * loses_label
+        is_free = jnp.where(is_left, left.label, right.label) == NO_LABEL
+        breaks = breaks_rule(row, state) * is_free if breaks_rule else 0
+        return HEAD_COST * loses_head + LABEL_COST * loses_label + RULE_COST * breaks
 
     return cost
 
 
-def steered_arc_scores(
-    scores: Float[Array, "rows heads dependents"], given: GivenBatch
-) -> Float[Array, "rows heads dependents"]:
-    """Lowers the arcs that contradict a given one, by more than any two trees' scores differ."""
+def unwanted_arcs(
+    given: GivenBatch, breaks_rule: Bool[Array, "rows heads 1"]
+) -> Bool[Array, "rows heads dependents"]:
+    """Marks the arcs that contradict a given one and, for the other words, those against a rule."""
     wanted = Given(*jnp.unstack(given[:, None, 1:-1], axis=-1)).head
-    heads = jnp.arange(wanted.shape[-1])[:, None]
+    is_other = wanted != jnp.arange(wanted.shape[-1])[:, None]
+    return jnp.where(wanted == NO_WORD, breaks_rule, is_other)
+
+
+def steered_arc_scores(
+    scores: Float[Array, "rows heads dependents"], is_unwanted: Bool[Array, "rows heads dependents"]
+) -> Float[Array, "rows heads dependents"]:
+    """Lowers the unwanted arcs, by more than any two trees' scores differ."""
     penalty = 1 + jnp.ptp(scores, axis=1, keepdims=True).sum(axis=2, keepdims=True)
-    return scores - penalty * ((wanted != NO_WORD) & (wanted != heads))
+    return scores - penalty * is_unwanted

@@ -125,6 +125,7 @@ class NetworkParser(TransitionParser):
             capacity=batch.capacity,
             beam_size=search.beam_size,
             margin=search.beam_margin,
+            cost=self._rule_cost(system, batch),
             is_settled=system.is_between_sentences,
         ).run()
         return read_trees(system, trellis, trellis.final[:, 0], batch.capacity)

@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Int
 
 from parser.config.settings import Config
 from parser.corpus.trees import Tree
+from parser.devices.arrays import take
 from parser.devices.batch_runner import BatchRunner
 from parser.features.batching import SentenceBatch, Shape, sorted_batches
 from parser.features.packing import scatter_back
 from parser.jax_engine.kept_arcs import GivenBatch, given_batch
+from parser.jax_engine.rule_costs import Tags
 from parser.models.search_batch import IdBatcher, SearchBatch
 from parser.pipeline.components import Components
 from parser.pipeline.engine import Arcs, Lengths, Search
@@ -28,6 +31,7 @@ class Parser(abc.ABC):
 
     def __init__(self, components: Components, name: str | None) -> None:
         self.config, self._name = components.config, name
+        self.rules, self._has_tags = components.rule_tables, "upos" in components.tagset.columns
         self._run_decode = self._runner(self.decode)
 
     @classmethod
@@ -62,6 +66,11 @@ class Parser(abc.ABC):
         extra = functools.partial(given_batch, given)
         batches, results = self._run(self._run_decode, weights, inputs, lengths, search, extra)
         return np.stack([scatter_back(len(inputs), batches, part) for part in zip(*results)])
+
+    def tags(self, batch: SearchBatch) -> Tags:
+        """The tags are a column of what the search reads. ROOT may have any."""
+        tags = take(self.batcher.tag_sets(batch.types), batch.type_ids)
+        return jnp.where(self._has_tags & (np.arange(tags.shape[1]) > 1), tags, -1)
 
     def _runner(self, function: Callable[..., Any]) -> BatchRunner:
         """Wraps a method that takes the same arguments as `decode`."""

@@ -62,6 +62,7 @@ def export(
         "row_words": row_words,
         **choose_search(engine)._asdict(),
         "features": tagger.spelling.vocabulary.entries if tagger else [],
+        "folding": components.folding.tables(),
         "vectors": components.vectors.words.entries,
         "words": parser.words.entries,
         **{name: components.tagset.vocabularies[name].entries for name in TAG_COLUMNS},

@@ -1,6 +1,6 @@
 """Runs the tagger's network over packed rows of words."""
 
-from typing import Any
+from typing import Any, cast
 
 import jax
 import numpy as np
@@ -14,15 +14,16 @@ from parser.features.packing import PackedBatch, scatter_back
 from parser.features.tagger_vocabulary import TaggerVocabulary
 from parser.features.vocabulary import NUM_SPECIALS
 from parser.models.sequence_labelers import ConvolutionalEncoder, TagColumn, TaggerNetwork
+from parser.pipeline.components import Components
 from parser.pipeline.model_folder import Weights
 
 BATCH_WORDS = 2048
 
 
 class Tagger:
-    def __init__(self, config: Config, vocabulary: TaggerVocabulary, name: str | None) -> None:
-        self.vocabulary = vocabulary
-        self.network = self._network(config)
+    def __init__(self, components: Components, name: str | None) -> None:
+        self.vocabulary = cast(TaggerVocabulary, components.tagger)
+        self.network = self._network(components.config)
         self._run = BatchRunner(
             lambda weights, rows: self.predict(weights, *rows), name and f"{name} tags"
         )

@@ -1,6 +1,7 @@
 """A transition system and a scorer, joined by the beam search."""
 
 import abc
+import dataclasses
 import functools
 from collections.abc import Iterable
 from typing import Any, cast
@@ -19,15 +20,17 @@ from parser.features.packing import scatter_back
 from parser.features.parser_vocabulary import TransitionVocabulary
 from parser.jax_engine.kept_arcs import GivenBatch, given_batch, transition_cost
 from parser.jax_engine.parser_base import Parser
+from parser.jax_engine.rule_costs import breaking_actions
 from parser.models.scorers import LinearScorer, structured_scorer
 from parser.models.search_batch import SearchBatch
 from parser.models.zhang_nivre import ZhangNivreScorer
 from parser.pipeline.components import Components
 from parser.pipeline.engine import Arcs, Beams, Lengths, Search, Steps
 from parser.pipeline.model_folder import Weights
-from parser.search.beam import Scorer, beam_search
+from parser.search.beam import Cost, Scorer, beam_search
 from parser.search.trellis import Path, Trellis, follow, read_actions, read_trees
 from parser.transitions.arc_eager import ArcEager
+from parser.transitions.packed_rows import PackedSystem
 from parser.transitions.system import TransitionSystem, kind_and_label
 
 # For each capacity: the most rows, and the most hypotheses in a step. Long sentences are rare, so
@@ -42,6 +45,9 @@ class TransitionParser(Parser):
         super().__init__(components, name)
         self.vocabulary = cast(TransitionVocabulary, components.parser)
         self.system, self.inventory = self.system_for(self.config), self.vocabulary.inventory
+        if self.rules:
+            marks = tuple(self.rules.marks.tolist())
+            self.system = dataclasses.replace(self.system, label_marks=marks)  # type: ignore[type-var]
         self._run_beam, self._run_steps = self._runner(self._beam), self._runner(self._steps)
 
     @staticmethod
@@ -136,6 +142,9 @@ class TransitionParser(Parser):
     def _search(
         self, weights: Weights, batch: SearchBatch, search: Search, given: GivenBatch | None
     ) -> Trellis:
+        cost = self._rule_cost(self.system, batch)
+        if given is not None:
+            cost = transition_cost(self.system, self.inventory, given, cost)
         return beam_search(
             self.system,
             self.inventory,
@@ -144,8 +153,15 @@ class TransitionParser(Parser):
             capacity=batch.capacity,
             beam_size=search.beam_size,
             margin=search.beam_margin if given is None else None,
-            cost=None if given is None else transition_cost(self.system, self.inventory, given),
+            cost=cost,
         )
+
+    def _rule_cost(
+        self, system: TransitionSystem | PackedSystem, batch: SearchBatch
+    ) -> Cost | None:
+        if self.rules is None:
+            return None
+        return breaking_actions(system, self.inventory, self.rules, self.tags(batch))
 
 
 class LinearParser(TransitionParser):

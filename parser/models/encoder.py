@@ -8,6 +8,8 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from parser.config.settings import EncoderConfig
+from parser.features.tagset import NO_TAG
+from parser.features.tree_rules import tag_set
 from parser.features.vocabulary import NUM_SPECIALS
 from parser.features.word_pieces import MAX_PIECES
 from parser.models.layers.dropout import dropout
@@ -25,6 +27,8 @@ from parser.models.sequence_labelers import (
 )
 
 HEAD_SIZE = 64
+# A tag that scores within this of the best may replace it, if the word's label calls for that.
+TAG_MARGIN = 3.0
 DILATIONS = (1, 2, 4)
 
 Vectors = Float[Array, "rows words size"]
@@ -91,9 +95,18 @@ class EncoderNetwork(TaggerNetwork):
 
     def analyse(
         self, features: Features, segments: Segments, given: Int[Array, "rows words"]
-    ) -> tuple[Int[Array, "rows words columns"], Vectors]:
+    ) -> tuple[Int[Array, "rows words columns"], Vectors, Int[Array, "rows words"]]:
+        """Also returns the set of tags that score nearly as well as the first column's own."""
         hidden = self.encoder(features, segments)
-        return self.best_tags(hidden, segments, given), self.projection(hidden)
+        tags, scores = self.best_tags(hidden, segments, given), self.emissions(hidden)
+        own = jnp.take_along_axis(scores, tags[..., :1], axis=-1)
+        is_near = (scores > own - TAG_MARGIN) & (given == NO_TAG)[..., None]
+        near = jnp.where(is_near, tag_set(np.arange(scores.shape[-1], dtype=np.int32)), 0)
+        return (
+            tags,
+            self.projection(hidden),
+            jnp.bitwise_or.reduce(near, axis=-1) | tag_set(tags[..., 0]),
+        )
 
     def vectors_and_loss(
         self, features: Features, segments: Segments, gold: EncoderTargets

@@ -37,8 +37,8 @@ class GivenVectors(nn.Module):
 
     size: int
 
-    def __call__(self, inputs: Float[Array, "*batch size"]) -> Float[Array, "*batch size"]:
-        return inputs
+    def __call__(self, inputs: Float[Array, "*batch inputs"]) -> Float[Array, "*batch size"]:
+        return inputs[..., : self.size]  # a tag may follow
 
     def example(self) -> np.ndarray:
         return np.zeros(self.size, np.float32)

@@ -13,7 +13,8 @@ from jaxtyping import Array, Int, Num
 from parser.devices.arrays import Scalar, take
 from parser.devices.backend import device_scale
 from parser.features.batching import PADDING, SentenceBatch
-from parser.features.vocabulary import NULL_ID, ROOT_ID
+from parser.features.tree_rules import tag_set
+from parser.features.vocabulary import NULL_ID, NUM_SPECIALS, ROOT_ID
 
 TYPES_PER_CHUNK = 64  # for a CPU, like the other sizes here: see `device_scale`
 SPECIALS = NULL_ID, ROOT_ID
@@ -110,6 +111,10 @@ class IdBatcher:
         """This runs under `jit`."""
         return sent
 
+    def tag_sets(self, types: Array) -> Int[Array, " types"]:
+        """Returns the UPOS tags that tree rules allow for. This runs under `jit`."""
+        return tag_set(types[:, WordIds._fields.index("upos")] - NUM_SPECIALS)
+
     def _room(self, batch: SentenceBatch) -> int:
         rows, capacity = batch.words.shape
         usual = max(self.USUAL_TYPES * device_scale(), 2 * capacity)
@@ -138,6 +143,9 @@ class VectorBatcher(IdBatcher):
 
     def unpacked(self, sent: Any, lengths: Array) -> SearchBatch:
         return SearchBatch.of_rows(sent, lengths)
+
+    def tag_sets(self, types: Array) -> Int[Array, " types"]:
+        return types[:, -1].astype(np.int32)
 
     def _distinct(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
         return inputs, np.arange(len(inputs))

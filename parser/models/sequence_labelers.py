@@ -90,7 +90,12 @@ class BoundaryNetwork(nn.Module):
         return Dense(self.num_classes)(hidden)
 
     def loss(self, features: Features, segments: Segments, gold: Int[Array, "rows words"]) -> Array:
-        return cross_entropy(self(features, segments), gold) / gold.size
+        """`gold` has a bit for each class that may be the right one, so NO_TAG allows them all."""
+        logits = self(features, segments)
+        is_allowed = (gold[..., None] >> np.arange(self.num_classes)) & 1 > 0
+        return (
+            jax.nn.logsumexp(logits, -1) - jax.nn.logsumexp(logits, -1, where=is_allowed)
+        ).mean()
 
 
 class TagColumn(NamedTuple):

@@ -1,6 +1,7 @@
 """Everything of a model but its learned weights, and the description of that in `model.json`."""
 
 import dataclasses
+import functools
 from typing import Any
 
 from parser.config.settings import Config
@@ -8,13 +9,27 @@ from parser.corpus import passages
 from parser.features.parser_vocabulary import ParserVocabulary
 from parser.features.tagger_vocabulary import TaggerVocabulary
 from parser.features.tagset import Tagset
+from parser.features.tree_rules import RuleTables, TreeRules
 from parser.features.vector_table import VectorTable
 from parser.pipeline.calibration import Calibration
 from parser.pipeline.kinds import kind_of
-from parser.text.lemmatizer import Lemmatizer
+from parser.text.folding import Folding
+from parser.text.lemmas.lemmatizer import Lemmatizer
 from parser.text.tokenizer import Tokenizer
+from parser.text.word_list import WordList
 
-PARTS = ("tagset", "tokenizer", "tagger", "lemmatizer", "parser", "calibration", "vectors")
+PARTS = (
+    "tagset",
+    "folding",
+    "word_list",
+    "tokenizer",
+    "tagger",
+    "lemmatizer",
+    "parser",
+    "tree_rules",
+    "calibration",
+    "vectors",
+)
 
 
 @dataclasses.dataclass
@@ -23,11 +38,14 @@ class Components:
 
     config: Config
     tagset: Tagset
+    folding: Folding
+    word_list: WordList | None  # a model of format version 1 has none
     tokenizer: Tokenizer | None
     tagger: TaggerVocabulary | None
     lemmatizer: Lemmatizer | None
     parser: ParserVocabulary
     vectors: VectorTable
+    tree_rules: TreeRules
     calibration: Calibration | None = None  # of the default search, once training has ended
     trained_on: str = ""  # as `passages` encodes it
 
@@ -47,14 +65,21 @@ class Components:
         def part(name: str, constructor: Any, *arguments: Any) -> Any:
             return description[name] and constructor(*arguments, **description[name])
 
+        folding, words = (
+            part("folding", Folding) or Folding.of_unfolded(_entries(description)),
+            part("word_list", WordList),
+        )
         return cls(
             config=config,
             tagset=tagset,
-            tokenizer=part("tokenizer", Tokenizer, config.tokenizer),
+            folding=folding,
+            word_list=words,
+            tokenizer=part("tokenizer", Tokenizer, config.tokenizer, folding, words),
             tagger=part("tagger", tagger_type, tagset, vectors),
-            lemmatizer=part("lemmatizer", Lemmatizer),
+            lemmatizer=part("lemmatizer", Lemmatizer, folding, words),
             parser=parser_type(**description["parser"]),
             vectors=vectors,
+            tree_rules=TreeRules(**description["tree_rules"]),
             calibration=part("calibration", Calibration),
             trained_on=description["trained_on"],
         )
@@ -65,5 +90,17 @@ class Components:
         other.vectors.values = self.vectors.values
         return other
 
+    @functools.cached_property
+    def rule_tables(self) -> RuleTables | None:
+        rules, tags = self.tree_rules, self.tagset.vocabularies["upos"]
+        return rules.tables(tags, self.parser.labels) if rules else None
+
     def training_passages(self) -> passages.Checksums:
         return passages.decode(self.trained_on, "the model")
+
+
+def _entries(description: dict[str, Any]) -> str:
+    """Returns all that the vocabularies spell. A model of format version 1 has no folding."""
+    labelers = filter(None, (description["tokenizer"], description["tagger"]))
+    lists = [*(part["features"] for part in labelers), description["parser"]["words"]]
+    return "".join(map("".join, lists))

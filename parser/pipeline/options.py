@@ -1,11 +1,12 @@
 """The options of a parse. The keyword arguments and the command's flags both come from here."""
 
 import typing
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, NamedTuple, TypedDict, cast
 
 from parser.base.arguments import check, check_choice
 from parser.base.errors import ArcbeamError
+from parser.base.paths import PathLike
 from parser.formats.readers import AUTO, INPUT_FORMATS
 
 SOFTMAX, STRUCTURED = "softmax", "structured"
@@ -35,6 +36,10 @@ class ParseOptions(TypedDict, total=False):
         str | None, Option(None, "The column that names each row. Default: `id` or the like.")
     ]
     sentence_per_line: Annotated[bool, Option(False, "Each line of raw text is one sentence.")]
+    abbreviations: Annotated[
+        PathLike | Sequence[str] | None,
+        Option(None, "A file of abbreviations, one a line, whose full stop ends no sentence."),
+    ]
     beam_size: Annotated[
         int | None, Option(None, "Width of the beam; 1 is greedy. Default: the model's own.")
     ]

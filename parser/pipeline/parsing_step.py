@@ -33,7 +33,7 @@ from parser.pipeline.decoding import (
 from parser.pipeline.engine import Engine, Lengths
 from parser.pipeline.evidence import gather_evidence, trees_with_evidence
 from parser.pipeline.options import ParseOptions
-from parser.pipeline.tagging_step import parser_inputs
+from parser.pipeline.tagging_step import fit_tags_to_trees, parser_inputs
 
 # Every tree of a beam is held for a whole window, which shrinks to keep their words under this.
 MAX_BEAM_WORDS = 400_000
@@ -44,6 +44,7 @@ class ParsingStep:
 
     def __init__(self, engine: Engine, options: ParseOptions) -> None:
         self.engine, self.kbest, self.confidence = engine, options["kbest"], options["confidence"]
+        self.keeps_tags = options["keep_tags"]
         beam_size, beam_margin = options["beam_size"], options["beam_margin"]
         self.search = choose_search(engine, options["decoder"], beam_size, beam_margin)
         if self.confidence:
@@ -83,6 +84,8 @@ class ParsingStep:
             trees, evidence = trees_with_evidence(engine, inputs, lengths, search)
         else:
             trees = best_trees(engine, inputs, lengths, search, given)
+        if not self.keeps_tags:
+            fit_tags_to_trees(engine, sentences, trees, analysis)
         keeps_deps = given is not None
         if self.kbest:
             parsed = [

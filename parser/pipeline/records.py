@@ -14,8 +14,20 @@ FORMAT = "arcbeam"
 FORMAT_VERSION = 2
 CHECKSUM_FIELD = b',\n"sha256": "'
 # What a model of format version 1 lacks, with the values that hold for it.
-ADDED_FIELDS = {"trained_on": ""}
-ADDED_SETTINGS = {"network.system": "arc_standard", "batch_scale": 1}
+ADDED_FIELDS: dict[str, Any] = {
+    "trained_on": "",
+    "tree_rules": {},
+    "word_list": None,
+    "folding": None,
+}
+ADDED_SETTINGS = {
+    "network.system": "arc_standard",
+    "batch_scale": 1,
+    "rule_evidence": 0.0,
+    "text.respelled": 0.0,
+    "text.prose": 0.0,
+    "text.recased": 0.0,
+}
 
 
 def encode(fields: dict[str, Any]) -> bytes:

@@ -1,6 +1,7 @@
 """One parse run: reads the input, and takes windows of it through tagging and parsing."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
 from typing import Any
@@ -11,11 +12,13 @@ from parser.base import limits, threads
 from parser.base.errors import ArcbeamError, BadSentences
 from parser.base.pauses import between_pauses, without_pauses
 from parser.corpus.document import Document, gather
+from parser.corpus.nfc import nfc
 from parser.corpus.partial_trees import PartialTree, given_arcs
 from parser.corpus.sentence import COLUMNS, Columns, Sentence
 from parser.features import batching
 from parser.formats import conllu_plus
 from parser.formats.documents.rows import ColumnTypes
+from parser.formats.lexicon import read_abbreviations
 from parser.formats.raw_sentences import RawSentence
 from parser.formats.readers import Item
 from parser.formats.source import Source
@@ -27,6 +30,7 @@ from parser.pipeline.parsing_step import ParsingStep
 from parser.pipeline.reading_step import ReadingStep
 from parser.pipeline.tagging_step import annotate
 from parser.text.segmenter import Segmenter
+from parser.text.whole_tokens import abbreviation_pattern
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +65,10 @@ class ParseRun:
             self.max_words = limits.MAX_SENTENCE_WORDS
             if options["kbest"] or options["confidence"]:
                 raise ArcbeamError(f"--kbest and --confidence need trees; drop --until={until}")
+        listed = options["abbreviations"] or ()
+        if isinstance(listed, str | os.PathLike):
+            listed = read_abbreviations(Source(listed))
+        self._abbreviations = abbreviation_pattern(list(map(nfc, listed)))
         can_tokenize = self.components.tokenizer is not None
         self.read = ReadingStep(options, self.bad, self._warn, can_tokenize=can_tokenize)
         if until != "tokenize" and not self.components.tagset.columns:
@@ -138,6 +146,7 @@ class ParseRun:
             self.max_words,
             sentence_per_line=self.options["sentence_per_line"],
             offsets=self.options["offsets"],
+            abbreviations=self._abbreviations,
             window_scale=self._window_scale,
         )
         return segmenter.sentences(items, for_workers=for_workers)

@@ -1,15 +1,18 @@
 """Gives a window of sentences their tags and lemmas."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from parser.corpus.sentence import EMPTY, Sentence, column, lengths_of
-from parser.features.batching import split_by
+from parser.corpus.trees import ROOT, Tree
+from parser.features.batching import offsets_of, split_by
 from parser.features.tagger_vocabulary import Analysis
 from parser.features.tagset import NO_TAG, TAG_COLUMNS
-from parser.features.vocabulary import UNKNOWN_ID
+from parser.features.tree_rules import CHILDLESS, PARENT, tag_set
+from parser.features.vocabulary import NUM_SPECIALS, UNKNOWN_ID
 from parser.pipeline.engine import Engine, Lengths
 
 
@@ -22,7 +25,9 @@ def analyse(
     fixed = np.full(len(forms), NO_TAG, np.int32)
     if given is not None and tagger.columns:
         fixed = tagger.classes(given)[:, 0]
-    return tagger.analysis(*engine.tag(tagger.features(forms), lengths, fixed))
+    return tagger.analysis(
+        *engine.tag(tagger.features(engine.components.folding.words(forms)), lengths, fixed)
+    )
 
 
 def parser_inputs(
@@ -31,11 +36,18 @@ def parser_inputs(
     """Returns what the search reads of the sentences. Without an `analysis`, it makes one."""
     components, forms = engine.components, column(sentences, "forms")
     analysis = analysis or analyse(engine, forms, lengths_of(sentences))
-    return components.parser.inputs(forms, analysis, components.vectors)
+    return components.parser.inputs(components.folding.words(forms), analysis, components.vectors)
 
 
 def annotate(engine: Engine, sentences: Sequence[Sentence], keep_tags: bool) -> Analysis:
     """Fills the sentences' tags and lemmas in place, and returns the analysis for the parser."""
+    given = engine.components.tagset.encode(sentences) if keep_tags else None
+    return _fill(engine, sentences, given, keep_tags)
+
+
+def _fill(
+    engine: Engine, sentences: Sequence[Sentence], given: np.ndarray | None, keep_tags: bool
+) -> Analysis:
     components = engine.components
     tagset = components.tagset
     forms, lengths = column(sentences, "forms"), lengths_of(sentences)
@@ -52,11 +64,10 @@ def annotate(engine: Engine, sentences: Sequence[Sentence], keep_tags: bool) -> 
     def is_given(name: str) -> np.ndarray:
         return np.array(column(sentences, name), object) != EMPTY
 
-    given = tagset.encode(sentences) if keep_tags else None
     analysis = analyse(engine, forms, lengths, given)
     tags = analysis.tags
     keep = {}
-    if tagset.columns and given is not None:
+    if tagset.columns and keep_tags and given is not None:
         keep = {name: is_given(name) for name in TAG_COLUMNS}
         has_feats = np.repeat([s.feats.count(EMPTY) < len(s) for s in sentences], lengths)
         # In a sentence that has features, `_` beside a given UPOS is a value and is kept.
@@ -75,3 +86,31 @@ def annotate(engine: Engine, sentences: Sequence[Sentence], keep_tags: bool) -> 
             is_given("lemmas") if keep_tags else None,
         )
     return analysis._replace(tags=tags)
+
+
+def fit_tags_to_trees(
+    engine: Engine, sentences: Sequence[Sentence], trees: Sequence[Tree], analysis: Analysis
+) -> None:
+    """Tags a word again if its label rules out its best tag, and admits another likely one."""
+    components, lengths = engine.components, lengths_of(sentences)
+    if (rules := components.rule_tables) is None or analysis.likely_tags is None:
+        return
+    heads = np.fromiter(chain.from_iterable(tree.heads for tree in trees), int)
+    labels = components.parser.labels.encode(chain.from_iterable(tree.labels for tree in trees))
+    owners, firsts = np.arange(len(lengths)).repeat(lengths), offsets_of(lengths)
+    children = np.full(len(heads), CHILDLESS)
+    children[(firsts[owners] + heads - 1)[heads != ROOT]] = PARENT
+    fitting = rules.fitting_tags[children, labels] & analysis.likely_tags
+    is_changed = (fitting > 0) & (fitting & tag_set(analysis.tags[:, 0] - NUM_SPECIALS) == 0)
+    if not is_changed.any():
+        return
+    chosen, wanted = np.unique(owners[is_changed]), analysis.tags.copy()
+    # The lowest bit is the commonest tag.
+    wanted[is_changed, 0] = np.log2((fitting & -fitting)[is_changed]) + NUM_SPECIALS
+    again = [Sentence.unannotated(sentences[number].forms) for number in chosen]
+    _fill(engine, again, wanted[np.isin(owners, chosen)], keep_tags=False)
+    retagged = dict(zip(chosen.tolist(), again))
+    for word in np.flatnonzero(is_changed).tolist():
+        owner, place = owners[word], word - firsts[owners[word]]
+        for name in (*components.tagset.columns, *["lemmas"] * bool(components.lemmatizer)):
+            getattr(sentences[owner], name)[place] = getattr(retagged[owner], name)[place]

@@ -1,8 +1,8 @@
 """Cuts text into atoms, the smallest pieces that a token can be made of.
 
-An atom is a run of letters, a run of digits or any other character, with its combining marks. In
-a script that is written without spaces, every letter is an atom. Which scripts those are is
-learned from the treebank.
+An atom is a run of letters, a run of digits or any other grapheme cluster. In a script that is
+written without spaces, every letter is an atom. Which scripts those are is learned from the
+treebank. An invisible character joins the atom that it touches, and alone it is white space.
 """
 
 import sys
@@ -12,10 +12,16 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
-UNSEEN, SPACE, LETTER, DIGIT, SINGLE, MARK = range(6)
-ZERO_WIDTH_JOINER = 0x200D
-ATTACHED_TO_PREVIOUS = frozenset("\u00ad\u200c\u200d") | set(map(chr, range(0x1F3FB, 0x1F400)))
+from parser.text.folding import INVISIBLE, Folding
+
+# A SIGN is ASCII, and a SINGLE is any other character that makes no run.
+UNSEEN, SPACE, LETTER, DIGIT, SIGN, SINGLE, MARK, HIDDEN = range(8)
+# Characters that make a cluster with what follows them, or with only some of what precedes.
+JOINING = r"[\p{GCB=ZWJ}\p{GCB=RI}\p{GCB=PP}\p{GCB=L}\p{GCB=V}\p{GCB=T}\p{InCB=Linker}]"
+JOINED_CLUSTER = regex.compile(rf"(?=\S[\p{{GCB=EX}}\p{{GCB=SM}}]{{0,8}}{JOINING}|{JOINING})\X")
+EXTENDING = regex.compile(r"[\p{M}\p{GCB=EX}\p{GCB=SM}]")
 # A script is unspaced if more than this share of its tokens run on into the next one's letters.
 UNSPACED_SHARE = 0.1
 
@@ -26,11 +32,18 @@ class Atoms(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
     line_breaks: np.ndarray
+    classes: np.ndarray
 
     @property
     def is_spaced(self) -> np.ndarray:
         """Whether white space follows. The last atom counts as spaced."""
         return np.append(self.starts[1:] > self.ends[:-1], True)[: len(self.starts)]
+
+    def merged(self, goes_on: np.ndarray) -> "Atoms":
+        """Makes one of each marked atom and the next."""
+        is_first = np.append(True, ~goes_on[:-1])
+        ends, line_breaks = self.ends[~goes_on], self.line_breaks[~goes_on]
+        return Atoms(self.starts[is_first], ends, line_breaks, self.classes[is_first])
 
 
 def slices(text: str, starts: np.ndarray, ends: np.ndarray) -> list[str]:
@@ -56,35 +69,55 @@ def find_unspaced_scripts(neighbours: Iterable[tuple[str, str]]) -> list[str]:
 
 
 class Atomizer:
-    def __init__(self, unspaced_scripts: Sequence[str]) -> None:
-        self.unspaced_scripts = list(unspaced_scripts)
+    def __init__(self, unspaced_scripts: Sequence[str], folding: Folding) -> None:
+        self.unspaced_scripts, self._folding = list(unspaced_scripts), folding
         self._classes = np.full(sys.maxunicode + 1, UNSEEN, np.int8)
+        self._is_joining = np.zeros(sys.maxunicode + 1, bool)
 
     def split(self, text: str) -> Atoms:
         codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
         for code in np.unique(codes[self._classes[codes] == UNSEEN]).tolist():
+            self._is_joining[code] = bool(regex.match(JOINING, chr(code)))
             self._classes[code] = self._classify(chr(code))
         classes = self._classes[codes]
-        is_space, is_mark = classes == SPACE, classes == MARK
-        if is_mark.any():
-            classes = classes[np.maximum.accumulate(np.arange(len(codes)) * ~is_mark)]
-            classes[(classes == SPACE) & is_mark] = MARK
-        same_run = (classes[1:] == classes[:-1]) & (classes[1:] != SINGLE)
-        joined = (same_run | is_mark[1:] | (codes[:-1] == ZERO_WIDTH_JOINER)) & ~is_space[1:]
-        joined = np.concatenate([[False], joined & ~is_space[:-1], [False]])[: len(codes) + 1]
+        joined = np.zeros(len(codes) + 1, bool)  # to the character before
+        if (classes >= MARK).any():
+            classes, joined[:-1] = _attached(classes)
+        if not text.isascii() and self._is_joining[codes].any():
+            for cluster in JOINED_CLUSTER.finditer(text):
+                joined[cluster.start() + 1 : cluster.end()] = True
+        is_space = classes == SPACE
+        joined[1:-1] |= (classes[1:] == classes[:-1]) & (classes[1:] <= DIGIT)
+        joined[1:-1] &= ~is_space[1:] & ~is_space[:-1]
         starts = np.flatnonzero(~is_space & ~joined[:-1])
         ends = np.flatnonzero(~is_space & ~joined[1:]) + 1
         line_feeds_before = np.searchsorted(
             np.flatnonzero(codes == 10), np.append(starts, len(text))
         )
-        return Atoms(starts, ends, np.diff(line_feeds_before))
+        return Atoms(starts, ends, np.diff(line_feeds_before), classes[starts])
 
     def _classify(self, character: str) -> int:
         category = unicodedata.category(character)
         if character.isspace():
             return SPACE
-        if category[0] == "M" or character in ATTACHED_TO_PREVIOUS:
+        if INVISIBLE.match(character):
+            return HIDDEN
+        if EXTENDING.match(character):
             return MARK
-        if category[0] == "L" and script(character) not in self.unspaced_scripts:
+        is_letter = category[0] == "L" and self._folding.word(character) != "'"
+        if is_letter and script(character) not in self.unspaced_scripts:
             return LETTER
-        return DIGIT if category == "Nd" else SINGLE
+        return DIGIT if category == "Nd" else SIGN if character.isascii() else SINGLE
+
+
+def _attached(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Gives marks and invisible characters the class of their atom, and says which are joined."""
+    places, is_hidden, is_own = np.arange(len(classes)), classes == HIDDEN, classes < MARK
+    before = np.append(classes, SPACE)[np.maximum.accumulate(np.where(is_own, places, -1))]
+    visible = np.minimum.accumulate(np.where(is_hidden, len(classes), places)[::-1])[::-1]
+    # After white space, a mark is an atom, and an invisible character goes with what follows it.
+    after = np.append(np.where(classes == MARK, SINGLE, classes), SPACE)[visible]
+    is_leading = is_hidden & (before == SPACE)
+    joined = ~is_own | np.append(False, is_leading[:-1])
+    joined[:1] = False
+    return np.where(before == SPACE, np.where(is_own, SPACE, after), before), joined

@@ -7,6 +7,7 @@ from typing import Any
 
 from parser.corpus.sentence import Sentence
 from parser.corpus.word_forms import straighten_quotes
+from parser.text.folding import Folding
 
 MIN_HOSTS = 2
 
@@ -16,20 +17,23 @@ class Expander:
 
     def __init__(
         self,
+        folding: Folding,
         lexicon: Mapping[str, Sequence[str]],
         suffixes: Mapping[str, Sequence[str]],
         prefixes: Mapping[str, Sequence[str]],
     ) -> None:
+        self._folding = folding
         self.lexicon, self.suffixes, self.prefixes = lexicon, suffixes, prefixes
         self._longest_affix = max(map(len, [*suffixes, *prefixes]), default=0)
 
     @classmethod
-    def learn(cls, sentences: Iterable[Sentence]) -> "Expander":
+    def learn(cls, sentences: Iterable[Sentence], folding: Folding) -> "Expander":
         expansions: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
         for sentence in sentences:
             for token in sentence.multiword_tokens:
                 words = sentence.forms[token.first - 1 : token.last]
-                expansions[_key(token.form)][tuple(map(_key, words))] += 1
+                keys = tuple(_key(word, folding) for word in words)
+                expansions[_key(token.form, folding)][keys] += 1
         lexicon = {form: counts.most_common(1)[0][0] for form, counts in expansions.items()}
         suffixes: Counter[tuple[str, ...]] = Counter()
         prefixes: Counter[tuple[str, ...]] = Counter()
@@ -46,34 +50,54 @@ class Expander:
         )
         # People share models, and a token seen once may be someone's name.
         repeated = {form: lexicon[form] for form in sorted(lexicon) if expansions[form].total() > 1}
-        return cls(repeated, *productive)
+        return cls(folding, repeated, *productive)
 
     def describe(self) -> dict[str, Any]:
         return {"lexicon": self.lexicon, "suffixes": self.suffixes, "prefixes": self.prefixes}
 
     def expand(self, form: str) -> list[str]:
         """Returns the words of a token, or the token alone if nothing is known of it."""
-        lower = _key(form)
+        lower = _key(form, self._folding)
         words = self.lexicon.get(lower) or self._split_affix(lower)
-        if not words or " " in form:
+        if not words or " " in lower:
             return [form]
-        if "".join(words) == lower and len(lower) == len(form):
-            cuts = accumulate(map(len, words), initial=0)
-            return [form[start:end] for start, end in pairwise(cuts)]
+        if "".join(words) == lower:
+            return self._cut(form, words)
         if form.isupper() and len(form) > 1:
             return [word.upper() for word in words]
         return [words[0].capitalize() if form[0].isupper() else words[0], *words[1:]]
+
+    def _cut(self, form: str, words: Sequence[str]) -> list[str]:
+        """Cuts the form where its words end. Folding and lower case may change their lengths."""
+        cuts, place = [len(form)], len(form)
+        for size in accumulate(map(len, words[:0:-1])):
+            while place > 0 and self._key_length(form[place:]) < size:
+                place -= 1
+            cuts.append(place)
+        parts = [form[start:end] for start, end in pairwise([0, *reversed(cuts)])]
+        return parts if all(map(str.strip, parts)) else [form]
+
+    def _key_length(self, part: str) -> int:
+        """The letter keeps a lone sign from being folded as a word."""
+        return len(_key(f"a{part}", self._folding)) - 1
 
     def _split_affix(self, lower: str) -> list[str]:
         sizes = range(min(self._longest_affix, len(lower) - 1), 0, -1)
         for size in sizes:
             if words := self.suffixes.get(lower[-size:]):
-                return [lower[:-size], *words]
+                return [*self._split_host(lower[:-size]), *words]
         for size in sizes:
             if words := self.prefixes.get(lower[:size]):
                 return [*words, lower[size:]]
         return []
 
+    def _split_host(self, host: str) -> Sequence[str]:
+        """Splits off one more suffix, as in `shouldn't've`, if a sign in it leaves no doubt."""
+        for size in range(min(self._longest_affix, len(host) - 1), 0, -1):
+            if not host[-size:].isalpha() and (words := self.suffixes.get(host[-size:])):
+                return self.lexicon.get(host) or [host[:-size], *words]
+        return [host]
 
-def _key(form: str) -> str:
-    return straighten_quotes(form.lower())
+
+def _key(form: str, folding: Folding) -> str:
+    return straighten_quotes(folding.word(form).lower())

@@ -6,6 +6,7 @@ windows fall.
 
 import dataclasses
 import math
+import re
 from collections.abc import Iterable, Iterator
 
 from parser.base import limits
@@ -30,6 +31,7 @@ class Segmenter:
     max_words: int
     sentence_per_line: bool = False
     offsets: bool = False
+    abbreviations: re.Pattern[str] | None = None
     window_scale: int = 1  # see `Engine.window_scale`
 
     def __post_init__(self) -> None:
@@ -103,7 +105,7 @@ class Segmenter:
         if len(tokens.atoms.starts):
             self._refuse_endless(document, tokens, first_kept)
         if first_kept:
-            context = min(self.tokenizer.reach, first_kept)
+            context = min(self.tokenizer.context, first_kept)
             document.advance(int(tokens.atoms.starts[first_kept - context]), context)
 
     def _tokens(self, documents: list[OpenDocument], *, final: bool) -> Tokens:
@@ -112,6 +114,7 @@ class Segmenter:
             self.tokenizer,
             self.network,
             sentence_per_line=self.sentence_per_line,
+            abbreviations=self.abbreviations,
             final=final,
         )
 
@@ -142,9 +145,9 @@ class Segmenter:
         """Stops at a word or line that is past its limit already, without waiting for its end."""
         if self.bad.skip:
             return
-        starts, ends, _ = tokens.atoms
+        starts, ends, *_ = tokens.atoms
         open_token = tokens.last_atoms[-1] + 1 if tokens.forms else first
-        last_settled = max(open_token, len(ends) - self.tokenizer.reach - 2)
+        last_settled = max(open_token, len(ends) - self.tokenizer.context - 2)
         if ends[last_settled] - starts[open_token] > limits.MAX_WORD_CHARS:
             cause, place = limits.WORD_TOO_LONG, starts[open_token]
         elif (tokens.last_atoms >= first).sum() > self.max_words:

@@ -1,5 +1,8 @@
 """Decides, for each atom of a text, whether a token or a sentence ends after it."""
 
+import array
+import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -10,7 +13,17 @@ from parser.config.settings import LabelerConfig
 from parser.corpus.word_forms import normalize_word
 from parser.features.spelling import Spelling, atom_features
 from parser.text.atoms import Atomizer, Atoms, slices
+from parser.text.folding import Folding
+from parser.text.lines import (
+    MAX_LINE_CHARS,
+    NUM_LINE_KINDS,
+    hyphens_at_line_ends,
+    line_kinds,
+    with_mended_words,
+)
 from parser.text.multiword import Expander
+from parser.text.whole_tokens import ADDRESS, Shapes
+from parser.text.word_list import WordList
 
 # A boundary is the sum of some of these; 0 means that the token goes on.
 ENDS_TOKEN, ENDS_SENTENCE, IS_MULTIWORD = 1, 2, 4
@@ -20,6 +33,10 @@ BOUNDARIES = np.array([0, 1, 3, 5, 7], np.int8)
 UNSPACED, SPACED, LAST = range(3)
 NUM_GAP_KINDS = 3
 NUM_PAIR_KINDS = 16
+# With a word list: the kind of line break, a sign's category, and what the list says of a word.
+CATEGORIES = ("Pi", "Pf", "Ps", "Pe", "Pd", "Po", "Sc", "So")
+NUM_CASE_KINDS, NUM_STOP_KINDS = 12, 3
+NUM_PAGE_FEATURES = NUM_LINE_KINDS + 1 + len(CATEGORIES) + NUM_CASE_KINDS + NUM_STOP_KINDS
 
 
 # The network: from feature ids [atoms, features] and segments [atoms] to [atoms, BOUNDARIES].
@@ -29,33 +46,41 @@ BoundaryLogits = Callable[[np.ndarray, np.ndarray], np.ndarray]
 class Text(NamedTuple):
     """A stretch of text as the network sees it. No feature reaches across a hard break."""
 
+    text: str
     atoms: Atoms
     strings: list[str]
     is_last: np.ndarray  # a hard break follows
-
-    @property
-    def gap_kinds(self) -> np.ndarray:
-        return np.where(self.is_last, LAST, self.atoms.is_spaced)
+    gap_kinds: np.ndarray
 
 
 class Tokenizer:
+    """Without `words`, as in a model of format version 1, it reads nothing of a page's layout."""
+
     def __init__(
         self,
         config: LabelerConfig,
+        folding: Folding,
+        words: WordList | None,
         unspaced_scripts: Sequence[str],
         joins_spaces: bool,
         features: Sequence[str],
         pairs: Mapping[str, int],
         multiword: Mapping[str, Any],
+        shapes: Sequence[str] = (),
     ) -> None:
-        self.atomizer = Atomizer(unspaced_scripts)
+        self.folding, self.words, self.shapes = folding, words, Shapes(shapes)
+        self.atomizer = Atomizer(unspaced_scripts, folding)
         self.joins_spaces, self.pairs = joins_spaces, pairs
         self.spelling = Spelling(atom_features, features)
-        self.expander = Expander(**multiword)
+        self.expander = Expander(folding, **multiword)
         # A decision depends on no atom further away than this; the pair feature adds one.
         self.reach = sum(config.dilations) + 1
-        self.num_features = len(self.spelling.vocabulary) + NUM_GAP_KINDS * (1 + NUM_PAIR_KINDS)
-        self._normalized = Memo(normalize_word)
+        # Lines and addresses are judged as wholes, and so depend on more.
+        self.context = self.reach + 2 * MAX_LINE_CHARS + 2
+        self._first_page_id = len(self.spelling.vocabulary) + NUM_GAP_KINDS * (1 + NUM_PAIR_KINDS)
+        self.num_features = self._first_page_id + (NUM_PAGE_FEATURES if words else 0)
+        self._normalized = Memo[str, str](lambda atom: normalize_word(folding.word(atom)))
+        self._rows = Memo(self._row)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -64,13 +89,20 @@ class Tokenizer:
             "features": self.spelling.vocabulary.entries,
             "pairs": self.pairs,
             "multiword": self.expander.describe(),
+            "shapes": self.shapes.names,
         }
 
     def read(self, text: str, *, lines_per_break: int = 2) -> Text:
         atoms = self.atomizer.split(text)
+        if lines_per_break > 1:
+            atoms = with_mended_words(text, atoms, self.folding, self.words)
         is_last = atoms.line_breaks >= lines_per_break
         is_last[-1:] = True
-        return Text(atoms, slices(text, atoms.starts, atoms.ends), is_last)
+        gaps = atoms.is_spaced.astype(np.int32)
+        if self.words:
+            gaps[hyphens_at_line_ends(text, atoms)] = UNSPACED
+        gaps[is_last] = LAST
+        return Text(text, atoms, slices(text, atoms.starts, atoms.ends), is_last, gaps)
 
     def pair_names(self, text: Text) -> list[str]:
         """Names the pair of each atom and the next, or gives "" if they can never be one token."""
@@ -86,10 +118,34 @@ class Tokenizer:
             pair_kinds = np.array([self.pairs.get(name, 0) for name in self.pair_names(text)])
         gaps = len(self.spelling.vocabulary) + text.gap_kinds
         pairs = gaps + NUM_GAP_KINDS * (1 + pair_kinds)
-        return np.column_stack([self.spelling.encode(text.strings), gaps, pairs]).astype(np.int32)
+        rows = np.frombuffer(b"".join(map(self._rows.__getitem__, text.strings)), np.int32)
+        columns = [rows.reshape(len(gaps), -1), gaps, pairs]
+        if self.words:
+            lines = line_kinds(text.atoms, text.is_last) * (text.gap_kinds == SPACED)
+            columns.append(self._first_page_id + lines)
+        return np.column_stack(columns).astype(np.int32)
+
+    def _row(self, atom: str) -> bytes:
+        """Returns the ids of the features that depend on the atom alone."""
+        word = self.folding.word(atom)
+        ids = list(self.spelling.vocabulary.ids(atom_features(word)))
+        if self.words:
+            category = unicodedata.category(atom[0])
+            sign = 1 + CATEGORIES.index(category) if category in CATEGORIES else 0
+            case = self.words.case(word) * 3 + word[0].isupper() + word.isupper()
+            signs = self._first_page_id + NUM_LINE_KINDS
+            cases = signs + 1 + len(CATEGORIES)
+            stops = cases + NUM_CASE_KINDS
+            ids += signs + sign, cases + case, stops + self.words.abbreviation_kind(word)
+        return array.array("i", ids).tobytes()
 
     def boundaries(
-        self, text: Text, network: BoundaryLogits, *, split_sentences: bool = True
+        self,
+        text: Text,
+        network: BoundaryLogits,
+        *,
+        split_sentences: bool = True,
+        abbreviations: re.Pattern[str] | None = None,
     ) -> np.ndarray:
         """Returns the boundary after each atom."""
         if not text.strings:
@@ -104,6 +160,25 @@ class Tokenizer:
         token_weight = weights[:, 1:].sum(axis=1)
         must_end = text.is_last if self.joins_spaces else text.atoms.is_spaced
         ends_token = is_likely(ENDS_TOKEN, weights.sum(axis=1)) | must_end
-        ends_sentence = is_likely(ENDS_SENTENCE, token_weight) & split_sentences | text.is_last
+        ends_sentence = is_likely(ENDS_SENTENCE, token_weight) & split_sentences
+        self._keep_shapes_whole(text, ends_token, ends_sentence)
+        for match in abbreviations.finditer(text.text) if abbreviations else ():
+            first, end = text.atoms.ends.searchsorted(match.span(), side="right")
+            ends_token[first:end], ends_sentence[first:end] = must_end[first:end], False
+            ends_token[end - 1] = True
+        ends_sentence |= text.is_last
         flags = ENDS_SENTENCE * ends_sentence + IS_MULTIWORD * is_likely(IS_MULTIWORD, token_weight)
         return ends_token * (ENDS_TOKEN + flags)
+
+    def _keep_shapes_whole(
+        self, text: Text, ends_token: np.ndarray, ends_sentence: np.ndarray
+    ) -> None:
+        """An address also stands apart from the signs that touch it."""
+        ends = text.atoms.ends
+        for start, stop, name in self.shapes.find(text.text, text.atoms):
+            first, last = ends.searchsorted(start, side="right"), ends.searchsorted(stop)
+            ends_token[first:last] = False
+            if name == ADDRESS:
+                for edge in (first - 1, last):
+                    ends_sentence[edge] &= ends_token[edge]
+                    ends_token[edge] = True

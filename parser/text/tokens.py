@@ -1,6 +1,7 @@
 """The tokens of a window of text, and the sentences that are made of them."""
 
 import bisect
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -30,6 +31,7 @@ class Tokens:
         network: BoundaryLogits,
         *,
         sentence_per_line: bool,
+        abbreviations: re.Pattern[str] | None,
         final: bool,
     ) -> None:
         # Each text ends in a line feed, and only the first can have a context.
@@ -37,10 +39,12 @@ class Tokens:
         self.documents, context = documents, documents[0].context
         read = tokenizer.read(text, lines_per_break=1 if sentence_per_line else 2)
         self.atoms = atoms = read.atoms
-        boundaries = tokenizer.boundaries(read, network, split_sentences=not sentence_per_line)
+        boundaries = tokenizer.boundaries(
+            read, network, split_sentences=not sentence_per_line, abbreviations=abbreviations
+        )
         boundaries[:context] = 0
         if not final:
-            boundaries[-tokenizer.reach - 1 :] = 0
+            boundaries[-tokenizer.context - 1 :] = 0
         self.last_atoms = last_atoms = np.flatnonzero(boundaries)
         edges = np.append(atoms.starts, len(text))[np.append(context, last_atoms + 1)]
         starts, ends = edges[:-1], atoms.ends[last_atoms]
@@ -59,7 +63,7 @@ class Tokens:
         descriptions = {gap: describe_gap(gap) or EMPTY for gap in set(gaps)}
         self._misc = list(map(descriptions.__getitem__, gaps))
         self._note_leading_space(np.flatnonzero(np.diff(owners, prepend=-1)).tolist())
-        if tokenizer.joins_spaces:
+        if tokenizer.joins_spaces or "\n" in "".join(self.forms):
             self._note_inner_spaces()
         flags, expand = boundaries[last_atoms], tokenizer.expander.expand
         expanded = (

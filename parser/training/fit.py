@@ -69,11 +69,7 @@ def _start(recipe: Recipe, folder: Path, progress: bool) -> TrainingRun:
         cause = f"dev has fewer than {MIN_DEV_WORDS} words to score on"
         logger.warning("%s, so every stage runs all its epochs, and there are no scores", cause)
         dev = []
-    if base:
-        recipe.base = base = base._replace(
-            components=run_folder.as_when_begun(base.components, folder)
-        )
-    components = initial_components(recipe)
+    components = run_folder.as_when_begun(initial_components(recipe), folder)
     inherited = recipe.encoder.weights if recipe.encoder else {}
     silver_forms = recipe.silver.forms if recipe.silver else {}
     return TrainingRun(

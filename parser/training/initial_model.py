@@ -1,30 +1,30 @@
 """Counts a model's vocabularies in its training data. A continued model's grow at their ends."""
 
+import functools
 import logging
-from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
-from parser.config.settings import LabelerConfig
 from parser.corpus import passages
+from parser.corpus.nfc import nfc
 from parser.corpus.sentence import Sentence, column
 from parser.corpus.word_forms import normalize_word
 from parser.features.spelling import atom_features, select_features, word_features
-from parser.features.tagger_vocabulary import NO_RULE
-from parser.features.tagset import TAG_COLUMNS, Tagset, has_column
+from parser.features.tagset import Tagset, has_column
+from parser.features.tree_rules import TreeRules
 from parser.features.vector_table import VectorTable
 from parser.features.vocabulary import Vocabulary, extend
 from parser.jax_engine.engine import runner_for
 from parser.pipeline.components import Components
 from parser.pipeline.kinds import kind_of
 from parser.text.atoms import Atomizer, find_unspaced_scripts, slices
-from parser.text.lemmatizer import MIN_RULE_WORDS, Lemmatizer
+from parser.text.folding import Folding
+from parser.text.lemmas.lemmatizer import Lemmatizer
 from parser.text.multiword import Expander
 from parser.text.tokenizer import Tokenizer
-from parser.training.data.gold_text import gold_text, number_pairs, pair_kinds, with_text
+from parser.text.word_list import WordCounts, WordList
+from parser.training.data.gold_text import PairCounts, gold_text, whole_shapes, with_text
 from parser.training.data.target_trees import arcs_in
-from parser.training.data.treebanks import Treebanks
+from parser.training.lemma_examples import learn_lemmatizer
 from parser.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
@@ -38,22 +38,26 @@ def initial_components(recipe: Recipe) -> Components:
     tagset = Tagset.count(data.files)
     tagset = base.tagset.extended(tagset) if base else tagset
     vectors = base.vectors if base else recipe.vectors.table if recipe.vectors else VectorTable()
-    tokenizer = _tokenizer(config.tokenizer, data.train, base.tokenizer if base else None)
-    lemmatizer = _lemmatizer(data, tagset, base.lemmatizer if base else None)
+    folding = base.folding if base else learn_folding(data.train)
+    word_list = _word_list(recipe, folding, base.word_list if base else None)
+    tokenizer = _tokenizer(recipe, folding, word_list, base.tokenizer if base else None)
+    lemmatizer = learn_lemmatizer(
+        recipe, tagset, folding, word_list, base.lemmatizer if base else None
+    )
     needs = {"`# text`": tokenizer, "tags": tagset.columns, "lemmas": lemmatizer}
     for lacking in (name for name, part in needs.items() if not part):
         result = "read raw text" if lacking == "`# text`" else "predict them"
         logger.warning("the treebank has no %s, so the model will not %s", lacking, result)
 
-    forms = column(data.train, "forms")
+    forms = folding.words(column(data.train, "forms"))
     words = Vocabulary.count(map(normalize_word, forms), config.min_word_count).entries
-    new_forms = recipe.silver.new_forms(set(words)) if recipe.silver else []
+    new_forms = folding.words(recipe.silver.new_forms(set(words))) if recipe.silver else []
     old = base.tagger.describe() if base and base.tagger else {}
     tagger = tagger_type.build(
         tagset,
         vectors,
         extend(old.get("features", ()), select_features(word_features, forms + new_forms, 1)),
-        extend(old.get("lemma_rules", ()), _productive_rules(lemmatizer, data.train)),
+        extend(old.get("lemma_rules", ()), _learnable_rules(lemmatizer, data.train)),
         recipe.encoder.description if recipe.encoder else old.get("pretrained"),
     )
     parser = parser_type.build(
@@ -66,56 +70,72 @@ def initial_components(recipe: Recipe) -> Components:
     return Components(
         config,
         tagset,
+        folding,
+        word_list,
         tokenizer,
         tagger,
         lemmatizer,
         parser,
         vectors,
+        _tree_rules(recipe, base),
         trained_on=passages.encode(seen),
     )
 
 
-def _lemmatizer(data: Treebanks, tagset: Tagset, base: Lemmatizer | None) -> Lemmatizer | None:
-    if not has_column(data.train, "lemmas"):
-        return base
-    tags = tagset.encode_gold(data.files)
-    entries = zip(column(data.train, "forms"), *(tagset.decode(tags, n) for n in TAG_COLUMNS))
-    return Lemmatizer.learn(zip(entries, column(data.train, "lemmas")), base)
+def _tree_rules(recipe: Recipe, base: Components | None) -> TreeRules:
+    if not (evidence := recipe.config.rule_evidence):
+        return TreeRules()
+    tags = (sentence.upos for sentence in recipe.treebanks.train)
+    return TreeRules.learn(recipe.trees, tags, evidence, base.tree_rules if base else None)
 
 
-def _productive_rules(lemmatizer: Lemmatizer | None, sentences: Sequence[Sentence]) -> list[int]:
-    """Returns the lemma rules that enough distinct words follow for an encoder to learn them."""
+def learn_folding(sentences: Sequence[Sentence]) -> Folding:
     forms = column(sentences, "forms")
-    rules = lemmatizer.rules_of(forms, column(sentences, "lemmas")) if lemmatizer else []
-    counts = Counter(rule for _, rule in set(zip(forms, rules)) if rule != NO_RULE)
-    return sorted(rule for rule, count in counts.items() if count >= MIN_RULE_WORDS)
+    return Folding.learn(
+        forms, column(sentences, "lemmas") if has_column(sentences, "lemmas") else forms
+    )
+
+
+def _word_list(recipe: Recipe, folding: Folding, base: WordList | None) -> WordList:
+    counts = WordCounts()
+    for sentence in recipe.treebanks.train:
+        counts.add(nfc(sentence.text))
+    return WordList.learn(counts + recipe.text.counts if recipe.text else counts, folding, base)
+
+
+def _learnable_rules(lemmatizer: Lemmatizer | None, sentences: Sequence[Sentence]) -> list[int]:
+    columns = column(sentences, "forms"), column(sentences, "lemmas")
+    return lemmatizer.learnable_rules(*columns) if lemmatizer else []
 
 
 def _tokenizer(
-    config: LabelerConfig, sentences: Sequence[Sentence], base: Tokenizer | None
+    recipe: Recipe, folding: Folding, words: WordList, base: Tokenizer | None
 ) -> Tokenizer | None:
-    if not (sentences := with_text(sentences)):
-        return base
+    make = functools.partial(Tokenizer, recipe.config.tokenizer, folding, words)
+    if not (sentences := with_text(recipe.treebanks.train)):
+        return base and make(**base.describe())
     gold = gold_text(sentences)
+    forms = [token.form for token in gold.tokens]
     following = slices(gold.text, gold.token_ends, gold.token_ends + 1)
-    scripts = find_unspaced_scripts(zip(gold.forms, following))
+    scripts = find_unspaced_scripts(zip(forms, following))
     scripts = extend(base.atomizer.unspaced_scripts, scripts) if base else scripts
-    atoms = Atomizer(scripts).split(gold.text)
-    features = select_features(atom_features, slices(gold.text, atoms.starts, atoms.ends), 2)
-    joins_spaces = any(len(form.split()) > 1 for form in gold.forms)
-    multiword = Expander.learn(sentences).describe()
+    atoms = Atomizer(scripts, folding).split(gold.text)
+    strings = folding.words(slices(gold.text, atoms.starts, atoms.ends))
+    features = select_features(atom_features, strings, 2)
+    joins_spaces = any(len(form.split()) > 1 for form in forms)
+    multiword, shapes = Expander.learn(sentences, folding).describe(), whole_shapes(gold, atoms)
     if base:
         features = extend(base.spelling.vocabulary.entries, features)
         joins_spaces |= base.joins_spaces
         multiword = {
             name: {**old, **multiword[name]} for name, old in base.expander.describe().items()
         }
-    tokenizer = Tokenizer(config, scripts, joins_spaces, features, {}, multiword)
-    text = tokenizer.read(gold.text)
-    names, pairs = number_pairs(tokenizer, text)
-    is_joined = gold.at_atoms(text) == 0
-    kinds = pair_kinds(pairs, is_joined, np.zeros(len(pairs), int), leave_out=False)
-    tokenizer.pairs = {names[pair]: kind for pair, kind in zip(pairs, kinds.tolist()) if kind}
-    if base:
-        tokenizer.pairs = {**base.pairs, **tokenizer.pairs}
+        shapes = [name for name in shapes if name in base.shapes.names or not base.words]
+    tokenizer = make(scripts, joins_spaces, features, {}, multiword, shapes)
+    counts = PairCounts(tokenizer, gold)
+    names = [name for name, _ in counts.counts]
+    tokenizer.pairs = {
+        **(base.pairs if base else {}),
+        **dict(zip(names, counts.kinds(names).tolist())),
+    }
     return tokenizer

@@ -17,7 +17,7 @@ from parser.corpus.word_forms import is_address, normalize_word, vector_key
 from parser.features.spelling import atom_features, word_features
 from parser.features.vocabulary import NUM_SPECIALS, WITHHELD
 from parser.pipeline.components import Components
-from parser.text.lemmatizer import rules_without_addresses, without_addresses
+from parser.text.lemmas.lemmatizer import rules_without_addresses, without_addresses
 from parser.text.tokenizer import Tokenizer
 from parser.training.data.gold_text import is_never_split, with_text
 
@@ -39,13 +39,15 @@ class Privacy:
     def shareable(self, components: Components) -> Components:
         """Returns a copy without the private entries. The model's weights still fit it."""
         description = components.describe()
+        fold = components.folding.word
         if components.tagger:
-            self._withhold(description, "tagger", "features", _private(self._forms, word_features))
-        words = _private(self._forms, lambda form: [normalize_word(form)])
+            features = _private(self._forms, lambda form: word_features(fold(form)))
+            self._withhold(description, "tagger", "features", features)
+        words = _private(self._forms, lambda form: [normalize_word(fold(form))])
         self._withhold(description, "parser", "words", words)
         # The first vectors of a file are kept in any case, and so say nothing of the treebank.
         first = components.vectors.words.entries[: components.config.vectors.max_new_words]
-        keys = _private(self._forms, lambda form: [vector_key(form)]) - set(first)
+        keys = _private(self._forms, lambda form: [vector_key(fold(form))]) - set(first)
         self._withhold(description, "vectors", "words", keys)
         if components.tokenizer:
             self._withhold_in_tokenizer(description, components.tokenizer)
@@ -65,10 +67,11 @@ class Privacy:
 
     def _withhold_in_tokenizer(self, description: dict, tokenizer: Tokenizer) -> None:
         texts = {form: tokenizer.read(nfc(form)) for form in self._tokens}
+        strings = {form: tokenizer.folding.words(text.strings) for form, text in texts.items()}
         features = _private(
-            self._tokens, lambda form: chain.from_iterable(map(atom_features, texts[form].strings))
+            self._tokens, lambda form: chain.from_iterable(map(atom_features, strings[form]))
         )
-        atoms = _private(self._tokens, lambda form: map(normalize_word, texts[form].strings))
+        atoms = _private(self._tokens, lambda form: map(normalize_word, strings[form]))
         pairs = _private(self._tokens, lambda form: tokenizer.pair_names(texts[form]))
         self._withhold(description, "tokenizer", "features", features)
 
@@ -133,7 +136,7 @@ def without_unused_rules(description: dict[str, Any]) -> dict[str, Any]:
     chosen = tagger.get("lemma_rules", []) if tagger else []
     used = sorted({*lemmatizer["table"].values(), *chosen})
     numbers = {old: new for new, old in enumerate(used)}
-    lemmatizer = {
+    lemmatizer = lemmatizer | {
         "rules": [lemmatizer["rules"][old] for old in used],
         "table": {key: numbers[old] for key, old in sorted(lemmatizer["table"].items())},
     }

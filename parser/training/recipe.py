@@ -9,8 +9,10 @@ from parser.config.presets import DEFAULT_SEED
 from parser.config.settings import Config
 from parser.corpus.sentence import Sentence
 from parser.corpus.trees import Tree
+from parser.formats.lexicon import Lexicon
 from parser.pipeline.model_folder import SavedModel
 from parser.training.data.huggingface import PretrainedEncoder
+from parser.training.data.plain_text import PlainText
 from parser.training.data.pretrained_vectors import PretrainedVectors
 from parser.training.data.silver import Silver
 from parser.training.data.target_trees import gold_trees
@@ -28,6 +30,8 @@ class Recipe:
     encoder: PretrainedEncoder | None = None
     vectors: PretrainedVectors | None = None
     silver: Silver | None = None
+    text: PlainText | None = None
+    lexicon: Lexicon | None = None
     train_names: Sequence[str] = ()  # of the files, for the model's `info`
     dev_names: Sequence[str] = ()
 
@@ -62,5 +66,7 @@ class Recipe:
             "encoder": self.encoder.provenance if self.encoder else base_encoder,
             "vectors": self.vectors and self.vectors.provenance,
             "silver": self.silver and self.silver.describe(),
+            "text": self.text and self.text.provenance,
+            "lexicon": self.lexicon and self.lexicon.provenance,
         }
         return info | {name: value for name, value in optional.items() if value}

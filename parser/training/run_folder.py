@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import safetensors.numpy
 
+from parser.base import locking
 from parser.base.errors import ArcbeamError
 from parser.base.files import make_folder, not_ours, replace_when_complete
 from parser.models.layers.word_vectors import TABLE
@@ -24,14 +25,16 @@ class Begun(NamedTuple):
     """What a run chose for itself when it began, and keeps wherever it resumes."""
 
     checks_dev: bool  # a run of format version 1 did not
-    batch_scale: int
+    settings: dict[str, Any]
 
 
 def choices_when_begun(folder: Path) -> Begun | None:
     for path in filter(records.is_ours, _records(folder)):
         record = records.read(path)
         info, config = record.get("info", {}), record.get("config", {})
-        return Begun(info.get("dev_checked", False), config.get("batch_scale", 1))
+        is_old = record["format_version"] == 1
+        names = records.ADDED_SETTINGS if is_old else ["batch_scale"]
+        return Begun(info.get("dev_checked", False), {n: config[n] for n in names if n in config})
     return None
 
 
@@ -43,7 +46,7 @@ def _records(folder: Path) -> tuple[Path, Path]:
 def claim(folder: Path, settings: dict[str, Any], info: dict[str, Any], overwrite: bool) -> bool:
     """Makes sure that the folder is new or holds this very run. Says whether that has finished."""
     run_file, model_file = _records(folder)
-    stages = _check_replaceable(folder)
+    stages = check_replaceable(folder)
     if overwrite:
         for stage in stages:
             stage.discard()
@@ -62,7 +65,15 @@ def claim(folder: Path, settings: dict[str, Any], info: dict[str, Any], overwrit
     return model_file.exists() and not _difference(found[-1], settings, info)
 
 
-def _check_replaceable(folder: Path) -> list[Checkpoints]:
+def make_way(folder: Path) -> None:
+    """Removes the run and the model that the folder holds."""
+    with locking.exclusive(folder, *TOP_FILES):
+        claim(folder, {}, {}, overwrite=True)
+        for name in (model_names.WEIGHTS_FILE, model_names.MODEL_FILE):
+            (folder / name).unlink(missing_ok=True)
+
+
+def check_replaceable(folder: Path) -> list[Checkpoints]:
     """Refuses a folder with a stranger's file where training writes. Returns our own stages."""
     run_file = _records(folder)[0]
     model_folder.check_replaceable(folder)
@@ -87,7 +98,7 @@ def _difference(record: dict[str, Any], settings: dict[str, Any], info: dict[str
         return "another --init_from"
     if old_info.get("encoder", {}).get("sha256") != info.get("encoder", {}).get("sha256"):
         return "another --encoder" if "encoder" in old_info else "another --preset"
-    for name in ("vectors", "silver"):
+    for name in ("vectors", "silver", "text", "lexicon"):
         if old_info.get(name, {}).get("sha256") != info.get(name, {}).get("sha256"):
             return f"other --{name}" if name in old_info else f"no --{name}"
     if old_info.get("exported"):
@@ -100,17 +111,12 @@ def _difference(record: dict[str, Any], settings: dict[str, Any], info: dict[str
     return next(changes, "")
 
 
-def as_when_begun(base: Components, folder: Path) -> Components:
-    """Restores the features that a run of format version 1 took from a bundled model.
-
-    Those models still held addresses then.
-    """
-    path, description = _records(folder)[0], base.describe()
+def as_when_begun(components: Components, folder: Path) -> Components:
+    """Restores the vocabularies of a run of format version 1, which were counted in another way."""
+    path = _records(folder)[0]
     if not path.exists() or (run := records.read(path))["format_version"] > 1:
-        return base
-    for part in filter(description.get, ("tokenizer", "tagger")):
-        description[part]["features"] = run[part]["features"][: len(description[part]["features"])]
-    return base.redescribed(description)
+        return components
+    return components.redescribed(run | {"trained_on": components.trained_on})
 
 
 def write_record(

@@ -16,6 +16,8 @@ from parser.config.presets import (
     configure,
 )
 from parser.devices import backend
+from parser.formats.lexicon import read_lexicon
+from parser.formats.readers import open_sources
 from parser.formats.source import Source
 from parser.jax_engine.engine import JaxEngine
 from parser.pipeline import model_folder, model_names
@@ -24,6 +26,7 @@ from parser.pipeline.model import Model
 from parser.training import run_folder
 from parser.training.continuing import inherited_settings
 from parser.training.data.huggingface import load_encoder
+from parser.training.data.plain_text import read_plain_text
 from parser.training.data.pretrained_vectors import load_vectors
 from parser.training.data.silver import teachers_passages
 from parser.training.data.treebanks import (
@@ -47,6 +50,8 @@ def train(
     encoder: PathLike | None = None,
     vectors: PathLike | None = None,
     silver: PathLike | Sequence[PathLike] | None = None,
+    text: PathLike | Sequence[PathLike] | None = None,
+    lexicon: PathLike | Sequence[PathLike] | None = None,
     seed: int = DEFAULT_SEED,
     max_epochs: int | None = None,
     precision: str = "auto",
@@ -87,6 +92,8 @@ def train(
 
     dev_paths, max_words = as_paths(dev or []), parser_type.max_words
     silver_sources = [Source(path, encoding) for path in as_paths(silver or [])]
+    text_sources = open_sources(text, encoding) if text else []
+    lexicon_sources = [Source(path, encoding) for path in as_paths(lexicon or [])]
     seen = teachers_passages(silver_sources)
     seen |= base.components.training_passages() if base else frozenset()
     files = read_treebanks(
@@ -97,10 +104,9 @@ def train(
     count = len(train_paths)
     treebanks = split_treebanks(files[:count], files[count:], seen if checks_dev else None)
     num_words = sum(map(len, treebanks.train))
-    scale = accelerator_batch_scale(preset, num_words) if backend.is_accelerator() else 1
     config = configure(
         preset,
-        {"batch_scale": begun.batch_scale if begun else scale, **(settings or {})},
+        {**machine_settings(preset, num_words, begun), **(settings or {})},
         max_epochs,
         num_words,
         has_silver=bool(silver_sources),
@@ -116,6 +122,10 @@ def train(
         train_names=[Path(path).name for path in train_paths],
         dev_names=[Path(path).name for path in dev_paths],
     )
+    if lexicon_sources:
+        recipe.lexicon = read_lexicon(lexicon_sources)
+    if text_sources:
+        recipe.text = read_plain_text(text_sources, BadSentences(skip_invalid))
     if is_pretrained and not base:
         recipe.encoder = load_encoder(encoder or DEFAULT_ENCODER)
     if vectors is not None:
@@ -125,3 +135,9 @@ def train(
         recipe.add_silver(source.name, usable_trees(source, bad, max_words))
     bad.report()
     return fit(recipe, folder, overwrite=overwrite, progress=progress)
+
+
+def machine_settings(preset: str, num_words: int, begun: run_folder.Begun | None) -> dict[str, Any]:
+    """Returns the settings that depend on where a run began, and not on its command."""
+    scale = accelerator_batch_scale(preset, num_words) if backend.is_accelerator() else 1
+    return {"batch_scale": scale, **(begun.settings if begun else {})}

@@ -24,7 +24,18 @@ from parser.features.actions import (
     SHIFT,
     Action,
 )
-from parser.transitions.system import Arc, GivenAt, Lookup, buffer_positions, contradicts, no_arc
+from parser.features.tree_rules import HAS_CHILD, PARENT, UNDECIDED
+from parser.transitions.system import (
+    Arc,
+    Attachment,
+    GivenAt,
+    Lookup,
+    buffer_positions,
+    contradicts,
+    final_children,
+    no_arc,
+    with_child,
+)
 
 
 class Side(NamedTuple):
@@ -36,15 +47,16 @@ class Side(NamedTuple):
     second_label: Scalar
     valency: Scalar
     label_set: Scalar  # the bitwise or of `label_bits`
+    marks: Scalar  # see `with_child`
 
     @classmethod
     def empty(cls) -> "Side":
         word, label, zero = jnp.int32(NO_WORD), jnp.int32(NO_LABEL), jnp.int32(0)
-        return cls(word, label, word, label, zero, zero)
+        return cls(word, label, word, label, zero, zero, zero)
 
-    def add(self, child: Scalar, label: Scalar) -> "Side":
-        label_set = self.label_set | label_bits(label)
-        return Side(child, label, self.outermost, self.outermost_label, self.valency + 1, label_set)
+    def add(self, child: Scalar, label: Scalar, label_marks: Sequence[int]) -> "Side":
+        sets = self.label_set | label_bits(label), with_child(self.marks, label, label_marks)
+        return Side(child, label, self.outermost, self.outermost_label, self.valency + 1, *sets)
 
 
 def label_bits(label: Scalar) -> Scalar:
@@ -86,6 +98,7 @@ class Features(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class ArcEager:
+    label_marks: tuple[int, ...] = (HAS_CHILD,)  # see `with_child`
     KINDS: ClassVar[tuple[int, ...]] = (SHIFT, LEFT_ARC, RIGHT_ARC, ROOT_ARC, REDUCE)
 
     def init(self, length: Scalar) -> State:
@@ -134,11 +147,13 @@ class ArcEager:
         # A head learns of a right child only when that child is reduced. No feature reads the
         # head's children before then, and so a step never has to change an earlier state.
         reduced = popped._replace(
-            top=below.top._replace(right=below.top.right.add(top.word, top.label)),
+            top=below.top._replace(
+                right=below.top.right.add(top.word, top.label, self.label_marks)
+            ),
             just_reduced=jnp.int32(1),
         )
         left = popped._replace(
-            front_left=state.front_left.add(top.word, label),
+            front_left=state.front_left.add(top.word, label, self.label_marks),
             num_headless=state.num_headless - 1,
             arc=Arc(jnp.where(kind == ROOT_ARC, ROOT, state.front), top.word, label),
         )
@@ -152,6 +167,15 @@ class ArcEager:
     def dependents(self, state: State) -> tuple[Scalar, Scalar]:
         top = state.top.word
         return choose(state.front <= state.length, (top, state.front), (ROOT, top))
+
+    def attachments(self, state: State) -> tuple[Attachment, Attachment]:
+        top, front_marks = state.top, state.front_left.marks
+        marks = top.left.marks | top.right.marks
+        left = Attachment(state.front, top.word, front_marks, final_children(marks))
+        # The front takes its right children after it is attached.
+        right = Attachment(top.word, state.front, marks, jnp.where(front_marks, PARENT, UNDECIDED))
+        root = left._replace(head=jnp.int32(ROOT))
+        return left, choose(state.front <= state.length, right, root)
 
     def violations(self, state: State, given: GivenAt) -> Bool[Array, " kinds"]:
         word = state.top.word

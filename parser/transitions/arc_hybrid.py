@@ -12,7 +12,16 @@ from parser.corpus.trees import ROOT
 from parser.devices.arrays import Scalar, choose
 from parser.features.actions import LEFT_ARC, NO_LABEL, NO_WORD, SHIFT, Action, arc_actions
 from parser.transitions.network_features import Descendants, Features, NetworkSystem
-from parser.transitions.system import Arc, GivenAt, Lookup, contradicts, no_arc
+from parser.transitions.system import (
+    Arc,
+    Attachment,
+    GivenAt,
+    Lookup,
+    contradicts,
+    final_children,
+    no_arc,
+    with_child,
+)
 
 
 class State(NamedTuple):
@@ -24,6 +33,9 @@ class State(NamedTuple):
     labels: Descendants
     front_descendants: Descendants
     front_labels: Descendants
+    marks: Scalar  # of the top's children
+    second_marks: Scalar
+    front_marks: Scalar
     below: Scalar  # links to the state whose top is `second`
     front: Scalar
     length: Scalar
@@ -57,6 +69,9 @@ class ArcHybrid(NetworkSystem):
             labels=unlabelled,
             front_descendants=childless,
             front_labels=unlabelled,
+            marks=jnp.int32(0),
+            second_marks=jnp.int32(0),
+            front_marks=jnp.int32(0),
             below=jnp.int32(0),
             front=jnp.int32(1),
             length=length,
@@ -82,6 +97,8 @@ class ArcHybrid(NetworkSystem):
             fourth=state.third,
             descendants=state.front_descendants,
             labels=state.front_labels,
+            marks=state.front_marks,
+            second_marks=state.marks,
             below=link,
             front=state.front + 1,
         )
@@ -89,15 +106,18 @@ class ArcHybrid(NetworkSystem):
             front=state.front,
             front_descendants=state.front_descendants,
             front_labels=state.front_labels,
+            front_marks=state.front_marks,
         )
         left = popped._replace(
             front_descendants=state.front_descendants.add_left(state.top, state.descendants),
             front_labels=state.front_labels.add_left(label, state.labels),
+            front_marks=with_child(state.front_marks, label, self.label_marks),
             arc=Arc(state.front, state.top, label),
         )
         right = popped._replace(
             descendants=below.descendants.add_right(state.top, state.descendants),
             labels=below.labels.add_right(label, state.labels),
+            marks=with_child(below.marks, label, self.label_marks),
             arc=Arc(below.top, state.top, label),
         )
         return choose(kind == SHIFT, shifted, choose(kind == LEFT_ARC, left, right))
@@ -112,6 +132,13 @@ class ArcHybrid(NetworkSystem):
 
     def dependents(self, state: State) -> tuple[Scalar, Scalar]:
         return state.top, state.top
+
+    def attachments(self, state: State) -> tuple[Attachment, Attachment]:
+        children = final_children(state.marks)
+        return (
+            Attachment(state.front, state.top, state.front_marks, children),
+            Attachment(state.second, state.top, state.second_marks, children),
+        )
 
     def violations(self, state: State, given: GivenAt) -> Bool[Array, " kinds"]:
         top, front = given(state.top), given(state.front)

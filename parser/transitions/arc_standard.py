@@ -12,7 +12,16 @@ from parser.corpus.trees import ROOT
 from parser.devices.arrays import Scalar, choose
 from parser.features.actions import LEFT_ARC, NO_LABEL, NO_WORD, RIGHT_ARC, ROOT_ARC, SHIFT, Action
 from parser.transitions.network_features import Descendants, Features, NetworkSystem
-from parser.transitions.system import Arc, GivenAt, Lookup, contradicts, no_arc
+from parser.transitions.system import (
+    Arc,
+    Attachment,
+    GivenAt,
+    Lookup,
+    contradicts,
+    final_children,
+    no_arc,
+    with_child,
+)
 
 
 class State(NamedTuple):
@@ -22,6 +31,8 @@ class State(NamedTuple):
     fourth: Scalar
     descendants: Descendants  # of the top
     labels: Descendants
+    marks: Scalar  # of the top's children
+    second_marks: Scalar
     below: Scalar  # links to the state whose top is `second`
     front: Scalar
     length: Scalar
@@ -41,6 +52,8 @@ class ArcStandard(NetworkSystem):
             fourth=none,
             descendants=Descendants.filled(NO_WORD),
             labels=Descendants.filled(NO_LABEL),
+            marks=jnp.int32(0),
+            second_marks=jnp.int32(0),
             below=jnp.int32(0),
             front=jnp.int32(1),
             length=length,
@@ -64,6 +77,7 @@ class ArcStandard(NetworkSystem):
             second=state.top,
             third=state.second,
             fourth=state.third,
+            second_marks=state.marks,
             below=link,
             front=state.front + 1,
         )
@@ -72,11 +86,13 @@ class ArcStandard(NetworkSystem):
             top=state.top,
             descendants=state.descendants.add_left(below.top, below.descendants),
             labels=state.labels.add_left(label, below.labels),
+            marks=with_child(state.marks, label, self.label_marks),
             arc=Arc(state.top, below.top, label),
         )
         right = popped._replace(
             descendants=below.descendants.add_right(state.top, state.descendants),
             labels=below.labels.add_right(label, state.labels),
+            marks=with_child(below.marks, label, self.label_marks),
             arc=Arc(below.top, state.top, label),
         )
         return choose(kind == SHIFT, shifted, choose(kind == LEFT_ARC, left, right))
@@ -91,6 +107,12 @@ class ArcStandard(NetworkSystem):
 
     def dependents(self, state: State) -> tuple[Scalar, Scalar]:
         return state.second, state.top
+
+    def attachments(self, state: State) -> tuple[Attachment, Attachment]:
+        return (
+            Attachment(state.top, state.second, state.marks, final_children(state.second_marks)),
+            Attachment(state.second, state.top, state.second_marks, final_children(state.marks)),
+        )
 
     def violations(self, state: State, given: GivenAt) -> Bool[Array, " kinds"]:
         top, second = given(state.top), given(state.second)

@@ -9,6 +9,7 @@ from jaxtyping import Array, Bool, Int
 from parser.corpus.trees import ROOT
 from parser.devices.arrays import Scalar
 from parser.features.actions import LEFT_ARC, NO_WORD, RIGHT_ARC, ROOT_ARC, SHIFT
+from parser.features.tree_rules import HAS_CHILD
 from parser.transitions.system import GivenAt, State, TransitionSystem, buffer_positions
 
 # The order in which the fields of `Descendants` are taken, when not all six are wanted.
@@ -54,14 +55,15 @@ class Features(NamedTuple):
 class NetworkSystem(TransitionSystem):
     """A system whose `features` are `Features`, so that the network can score it.
 
-    The fields count the positions that it reads, and their defaults are the paper's. The last two
-    count the descendants of one item. Its states have the fields that the methods below read.
+    The first four fields count the positions that it reads, and their defaults are the paper's.
+    Descendants are counted for one item. Its states have the fields that the methods below read.
     """
 
     stack_tokens: int = 4
     buffer_tokens: int = 4
     descendant_tokens: int = 6
     descendant_labels: int = 6
+    label_marks: tuple[int, ...] = (HAS_CHILD,)  # see `with_child`
     KINDS: ClassVar[tuple[int, ...]] = (SHIFT, LEFT_ARC, RIGHT_ARC, ROOT_ARC)
 
     def max_steps(self, length: int) -> int:

@@ -13,7 +13,7 @@ from parser.corpus.trees import ROOT
 from parser.devices.arrays import Scalar, choose, take
 from parser.features.actions import ROOT_ARC
 from parser.transitions.network_features import Features, NetworkSystem
-from parser.transitions.system import Arc, Lookup, Searchable
+from parser.transitions.system import Arc, Attachment, Lookup, Searchable
 
 
 class State(NamedTuple):
@@ -59,6 +59,9 @@ class PackedSystem(Searchable):
 
     def features(self, state: State, lookup: Lookup) -> Features:
         return self.system.features(state.sentence, _within(lookup))
+
+    def attachments(self, state: State) -> tuple[Attachment, Attachment]:
+        return self.system.attachments(state.sentence)
 
     def _end(self, row: Scalar, position: Scalar | int) -> Scalar:
         return take(self.ends.ravel(), row * self.ends.shape[1] + position - 1)

@@ -10,11 +10,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Int
 
 from parser.devices.arrays import Scalar, take
 from parser.features.actions import NO_LABEL, NO_WORD, Action, Inventory
 from parser.features.given_arcs import Given
+from parser.features.tree_rules import CHILDLESS, PARENT
 
 State = Any
 Lookup = Callable[[Scalar], State]  # from a link to the state that it names
@@ -31,6 +33,15 @@ class Arc(NamedTuple):
 
 def no_arc() -> Arc:
     return Arc(jnp.int32(NO_WORD), jnp.int32(NO_WORD), jnp.int32(NO_LABEL))
+
+
+class Attachment(NamedTuple):
+    """An arc that an action would make, with what `features.tree_rules` asks about it."""
+
+    head: Scalar
+    dependent: Scalar
+    siblings: Scalar  # the marks of the head's children so far
+    children: Scalar  # the dependent is CHILDLESS, a PARENT or UNDECIDED
 
 
 class Searchable(Protocol):
@@ -67,6 +78,9 @@ class TransitionSystem(Searchable, Protocol):
     def dependents(self, state: State) -> tuple[Scalar, Scalar]:
         """Returns the word that LEFT_ARC would attach, and the one that the other arcs would."""
 
+    def attachments(self, state: State) -> tuple[Attachment, Attachment]:
+        """Returns the arc that LEFT_ARC would make, and the one that the other arcs would."""
+
     def violations(self, state: State, given: GivenAt) -> Bool[Array, " kinds"]:
         """Marks kinds of action after which some given arc can no longer be made.
 
@@ -79,6 +93,16 @@ class TransitionSystem(Searchable, Protocol):
 
 def kind_and_label(inventory: Inventory, action: Scalar) -> tuple[Scalar, Scalar]:
     return take(inventory.kinds, action), take(inventory.label_ids, action)
+
+
+def with_child(marks: Scalar, label: Scalar, label_marks: Sequence[int]) -> Scalar:
+    """Adds a child's bits to those of its head. `label_marks` has them for each label id."""
+    return marks | take(np.array(label_marks, np.int32), label)
+
+
+def final_children(marks: Scalar) -> Scalar:
+    """For a word that can take no more children."""
+    return jnp.where(marks == 0, CHILDLESS, PARENT)
 
 
 def buffer_positions(front: Scalar, length: Scalar, count: int) -> Int[Array, " count"]:

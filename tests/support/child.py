@@ -18,6 +18,7 @@ from parser.base.gc_tuning import ALLOCATIONS_PER_COLLECTION
 from parser.cli.main import main
 from parser.pipeline import model_folder
 from parser.training.loop import checkpoints, trainer
+from parser.training.unlabeled import silver_filter
 
 
 def fill_the_disk():
@@ -71,6 +72,8 @@ def arrange(action, stage, moment):
     act = functools.cache(action)
     if moment == "update":
         before(trainer.Trainer, "_train_epoch", on_epoch)
+    elif moment == "shard":  # once one is saved
+        before(silver_filter.Selection, "accept", lambda *_: act())
     elif moment == "end":
         before(
             model_folder, "replace_when_complete", lambda path: path.name == "model.json" and act()

@@ -19,6 +19,7 @@ from parser.models.encoder import EncoderTargets
 from parser.models.search_batch import SearchBatch
 from parser.pipeline.model_folder import Weights
 from parser.pipeline.tagging_step import parser_inputs
+from parser.training.data.respelling import title_case
 from parser.training.loop.trainer import LazyBatch
 
 
@@ -76,6 +77,7 @@ class EncoderExamples(Examples):
     encoder: Encoder
     classes: np.ndarray  # [words, columns]: the tags and the lemma's rule
     head_offsets: np.ndarray  # how far to the right each word's head is; 0 for the root
+    forms: np.ndarray  # folded
 
     @classmethod
     def of(
@@ -90,6 +92,7 @@ class EncoderExamples(Examples):
         vocabulary, forms = encoder.vocabulary, column(sentences, "forms")
         lemmas = column(sentences, "lemmas")
         rules = lemmatizer.rules_of(forms, lemmas) if lemmatizer else [NO_RULE] * len(forms)
+        forms = engine.components.folding.words(forms)
         offsets = [(head or n) - n for s in sentences for n, head in enumerate(s.heads, 1)]
         return cls(
             engine,
@@ -99,6 +102,7 @@ class EncoderExamples(Examples):
             encoder=encoder,
             classes=np.column_stack([vocabulary.classes(tags), vocabulary.rule_classes(rules)]),
             head_offsets=np.array(offsets),
+            forms=np.array(forms, object),
         )
 
     def room(self) -> np.ndarray:
@@ -106,8 +110,23 @@ class EncoderExamples(Examples):
 
     def noisy_features(self, word_dropout: float, rng: np.random.Generator) -> np.ndarray:
         vocabulary = self.encoder.vocabulary
-        pieces, own = np.split(self.inputs, [vocabulary.num_piece_columns], axis=1)
+        pieces, own = np.split(self._recased_inputs(rng), [vocabulary.num_piece_columns], axis=1)
         return np.hstack([pieces, drop_rare_features(own, vocabulary.vectors, word_dropout, rng)])
+
+    def _recased_inputs(self, rng: np.random.Generator) -> np.ndarray:
+        """Puts a few sentences in capitals or in title case, under their usual tags.
+
+        A transformer knows both already, and its subwords would need other room.
+        """
+        share, vocabulary = self.engine.components.config.text.recased, self.encoder.vocabulary
+        if not share or vocabulary.num_piece_columns:
+            return self.inputs
+        inputs, casings = self.inputs.copy(), (str.upper, title_case)
+        draws = (rng.random(len(self.lengths)) / share * len(casings)).astype(int)
+        for number, recase in enumerate(casings):
+            words = np.flatnonzero((draws == number).repeat(self.lengths))
+            inputs[words] = vocabulary.features(list(map(recase, self.forms[words])))
+        return inputs
 
     def noisy_inputs(self, word_dropout: float, rng: np.random.Generator) -> np.ndarray:
         """Runs the encoder with dropout. Without it, the vectors would give the answers away."""

@@ -1,6 +1,8 @@
 """The text that a treebank's tokens and spacing spell out, and what the tokenizer counts in it."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +10,50 @@ import numpy as np
 from parser.corpus.nfc import nfc
 from parser.corpus.sentence import Sentence, has_space_after
 from parser.corpus.spacing import paragraphs
-from parser.text.tokenizer import ENDS_SENTENCE, ENDS_TOKEN, IS_MULTIWORD, Text, Tokenizer
+from parser.features.batching import windows
+from parser.text.atoms import Atoms
+from parser.text.tokenizer import (
+    BOUNDARIES,
+    ENDS_SENTENCE,
+    ENDS_TOKEN,
+    IS_MULTIWORD,
+    Text,
+    Tokenizer,
+)
+from parser.text.whole_tokens import ADDRESS, SHAPES, Shapes
 
 PAIR_COUNT_BINS = [1, 2, 5]
+PASSAGE_WORDS = 1700
+BLANK_LINE = "\n\n"
+MIN_CONTRADICTIONS = 3
+
+
+def allowing(boundaries: Iterable[int]) -> int:
+    """Returns a label for the network: a bit for each boundary that may follow an atom."""
+    return sum(1 << BOUNDARIES.tolist().index(boundary) for boundary in boundaries)
+
+
+ANY = allowing(BOUNDARIES)
+GOES_ON = allowing([0])
+SENTENCE_ENDS = allowing(BOUNDARIES[BOUNDARIES & ENDS_SENTENCE > 0])
+SENTENCE_GOES_ON = ANY - SENTENCE_ENDS
+LABELS = np.array([allowing([n]) if n in BOUNDARIES else 0 for n in range(BOUNDARIES.max() + 1)])
+
+
+class GoldToken(NamedTuple):
+    form: str
+    gap: str = " "
+    is_multiword: bool = False
+    is_sure: bool = True  # that it is one token; if not, only its sentence's end is known
+
+
+Line = list[GoldToken]  # a sentence
+Paragraph = list[Line]
 
 
 class GoldText(NamedTuple):
     text: str
-    forms: list[str]
+    tokens: list[GoldToken]
     token_ends: np.ndarray
     boundaries: np.ndarray
 
@@ -25,22 +63,44 @@ class GoldText(NamedTuple):
         by_offset[self.token_ends] = self.boundaries
         return by_offset[text.atoms.ends]
 
+    def labels(self, text: Text) -> np.ndarray:
+        boundaries = self.at_atoms(text)
+        is_sure = np.array([token.is_sure for token in self.tokens])
+        owners = self.token_ends.searchsorted(text.atoms.ends).clip(max=len(is_sure) - 1)
+        return np.where(
+            is_sure[owners] | (boundaries & ENDS_SENTENCE > 0), LABELS[boundaries], SENTENCE_GOES_ON
+        )
 
-def gold_text(sentences: Sequence[Sentence]) -> GoldText:
-    pieces, forms, ends, boundaries = [], [], [], []
-    length = 0
-    for paragraph in paragraphs(sentences):
-        for sentence in paragraph:
-            for token in sentence.tokens():
-                forms.append(nfc(token.form))
-                pieces.append(forms[-1] + " " * has_space_after(token.misc))
-                ends.append(length + len(forms[-1]))
-                boundaries.append(ENDS_TOKEN + IS_MULTIWORD * (token.last > token.first))
-                length += len(pieces[-1])
-            boundaries[-1] += ENDS_SENTENCE
-        pieces.append("\n\n")
-        length += len(pieces[-1])
-    return GoldText("".join(pieces), forms, np.array(ends), np.array(boundaries))
+
+def tokens_of(sentences: Iterable[Sentence]) -> list[Paragraph]:
+    def line(sentence: Sentence) -> Line:
+        return [
+            GoldToken(nfc(token.form), " " * has_space_after(token.misc), token.last > token.first)
+            for token in sentence.tokens()
+        ]
+
+    return [list(map(line, paragraph)) for paragraph in paragraphs(sentences)]
+
+
+def with_gap(line: Line, gap: str) -> Line:
+    return [*line[:-1], line[-1]._replace(gap=gap)]
+
+
+def spelled(paragraphs: Iterable[Paragraph]) -> GoldText:
+    lines = list(chain.from_iterable([*p[:-1], with_gap(p[-1], BLANK_LINE)] for p in paragraphs))
+    tokens = list(chain.from_iterable(lines))
+    ends = np.cumsum([len(part) for token in tokens for part in token[:2]])[::2]
+    boundaries = np.array([ENDS_TOKEN + IS_MULTIWORD * token.is_multiword for token in tokens])
+    boundaries[[end - 1 for end in accumulate(map(len, lines))]] += ENDS_SENTENCE
+    return GoldText("".join(token.form + token.gap for token in tokens), tokens, ends, boundaries)
+
+
+def gold_text(sentences: Iterable[Sentence]) -> GoldText:
+    return spelled(tokens_of(sentences))
+
+
+def passages_of(sentences: Iterable[Sentence]) -> Iterator[list[Paragraph]]:
+    return map(tokens_of, windows(sentences, PASSAGE_WORDS))
 
 
 def with_text(sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -48,29 +108,37 @@ def with_text(sentences: Sequence[Sentence]) -> list[Sentence]:
     return [sentence for sentence in sentences if sentence.comment("text")]
 
 
-def number_pairs(tokenizer: Tokenizer, text: Text) -> tuple[list[str], np.ndarray]:
-    """Returns the distinct pairs, the empty name first, and which one stands at each atom."""
-    numbers = {"": 0}
-    pairs = [numbers.setdefault(name, len(numbers)) for name in tokenizer.pair_names(text)]
-    return list(numbers), np.array(pairs)
+def whole_shapes(gold: GoldText, atoms: Atoms) -> list[str]:
+    """Returns the shapes of token that the treebank does not usually cut."""
+    names = [name for name in SHAPES if name != ADDRESS]
+    votes: Counter[tuple[str, bool]] = Counter()
+    for start, end, name in Shapes(names).find(gold.text, atoms):
+        votes[name, gold.token_ends[gold.token_ends.searchsorted(start + 1)] < end] += 1
+    return [n for n in names if votes[n, True] < max(MIN_CONTRADICTIONS, votes[n, False])]
+
+
+class PairCounts:
+    """How often each pair of atoms is inside one token, and how often it is not."""
+
+    def __init__(self, tokenizer: Tokenizer, gold: GoldText) -> None:
+        text = tokenizer.read(gold.text)
+        pairs = zip(tokenizer.pair_names(text), (gold.at_atoms(text) == 0).tolist())
+        self.counts = Counter(pair for pair in pairs if pair[0])
+
+    def kinds(self, names: Sequence[str], left_out: "PairCounts | None" = None) -> np.ndarray:
+        """Returns both counts of each pair, in four bins each.
+
+        Training leaves out the counts of the pair's own passage. Otherwise every pair would be
+        known, and the network would trust the counts more than new text allows.
+        """
+        counts, own = self.counts, left_out.counts if left_out else {}
+
+        def binned(is_joined: bool) -> np.ndarray:
+            keys = ((name, is_joined) for name in names)
+            return np.digitize([counts.get(k, 0) - own.get(k, 0) for k in keys], PAIR_COUNT_BINS)
+
+        return binned(True) * (len(PAIR_COUNT_BINS) + 1) + binned(False)
 
 
 def is_never_split(pair_kind: int) -> bool:
     return pair_kind % (len(PAIR_COUNT_BINS) + 1) == 0
-
-
-def pair_kinds(
-    pairs: np.ndarray, is_joined: np.ndarray, runs: np.ndarray, *, leave_out: bool
-) -> np.ndarray:
-    """Returns how often each atom's pair is inside one token, and how often not, in four bins each.
-
-    Training leaves out the counts of the pair's own run of text. Otherwise every pair would be
-    known, and the network would trust the counts more than new text allows.
-    """
-    in_run = np.unique(runs * len(pairs) + pairs, return_inverse=True)[1]
-
-    def binned(events: np.ndarray) -> np.ndarray:
-        counts = np.bincount(pairs, events)[pairs] - leave_out * np.bincount(in_run, events)[in_run]
-        return np.digitize(counts, PAIR_COUNT_BINS)
-
-    return (pairs > 0) * (binned(is_joined) * (len(PAIR_COUNT_BINS) + 1) + binned(~is_joined))

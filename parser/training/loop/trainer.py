@@ -25,6 +25,7 @@ from parser.training.loop.warm_start import inherit
 logger = logging.getLogger(__name__)
 
 STEPS_IN_FLIGHT = 20
+LOG_EVERY_SECONDS = 120  # where there is no terminal to show a bar
 
 LazyBatch = Callable[[], Any]
 Batches = Callable[[np.random.Generator, int], Iterable[LazyBatch]]  # of an epoch, counted from 1
@@ -161,6 +162,7 @@ class Trainer:
             leave=False,
             disable=None if self.show_progress else True,  # None: only on a terminal
         )
+        logged = time.monotonic()
         with bar:
             while True:
                 losses = []
@@ -174,6 +176,11 @@ class Trainer:
                     raise _diverged(stage, "the loss")
                 epoch = Epoch(epoch.updates + len(losses), total_loss, time.monotonic() - start)
                 bar.update(len(losses))
+                if bar.disable and time.monotonic() > logged + LOG_EVERY_SECONDS:
+                    logged, done = time.monotonic(), min(100 * epoch.updates // stage.updates, 99)
+                    logger.info(
+                        "%s: epoch %d/%d, %d%% done", stage.name, number, stage.max_epochs, done
+                    )
                 if request := interrupts.poll():
                     save(dataclasses.replace(progress, current=epoch), state)
                 if request == Request.STOP:

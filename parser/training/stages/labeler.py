@@ -31,6 +31,9 @@ class Sequences(NamedTuple):
     lengths: np.ndarray
 
 
+Draw = Callable[[np.random.Generator], Sequences]  # new ones for each pass
+
+
 class LabelerTraining:
     """Trains one `part` of a model any number of times, with a single compiled step."""
 
@@ -60,7 +63,7 @@ class LabelerTraining:
         self.learner = GradientLearner(loss, averaged(optax.adam(rate, b2=0.99)), run.engine.table)
 
     def train(
-        self, name: str, data: Mixture[Sequences], score: Callable[[], float] | None, metric: str
+        self, name: str, data: Mixture[Any], score: Callable[[], float] | None, metric: str
     ) -> None:
         stage = Stage(
             name=name,
@@ -75,7 +78,8 @@ class LabelerTraining:
         )
         self.run.learn(stage, self.run.inherited)
 
-    def _pass(self, data: Sequences, rng: np.random.Generator) -> list[LazyBatch]:
+    def _pass(self, source: Sequences | Draw, rng: np.random.Generator) -> list[LazyBatch]:
+        data = source(rng) if callable(source) else source
         features = drop_rare_features(data.features, self.vectors, self.config.feature_dropout, rng)
         # PADDING is -1, so it picks this last row.
         gold = np.concatenate([data.gold, np.full_like(data.gold[:1], NO_TAG)])

@@ -141,7 +141,7 @@ def tree_update(parser: GraphParser) -> UpdateRule:
         sides = mesh.split_rows(parser.sides(batch))
         heads = parser.best_heads(weights.current, sides, batch.lengths)
         gold_arcs, arcs = parser.features(sides, gold_heads), parser.features(sides, heads)
-        labels = parser.best_labels(weights.current, gold_arcs, gold_heads)
+        labels = parser.label_scores(weights.current, gold_arcs, gold_heads).argmax(axis=-1)
         wrong_head, wrong_label = is_word & (heads != gold_heads), is_word & (labels != gold_labels)
 
         def update(tables: dict[str, Array], by: Array) -> dict[str, Array]:

@@ -46,7 +46,11 @@ def _train_with_folds(run: TrainingRun, tagger: Tagger, gold: np.ndarray) -> np.
     """
     engine, config, silver = run.engine, run.recipe.config, run.recipe.silver
     vocabulary, sentences = tagger.vocabulary, run.recipe.treebanks.train
-    features, lengths = vocabulary.features(column(sentences, "forms")), lengths_of(sentences)
+
+    def features_of(chosen: list[Sentence]) -> np.ndarray:
+        return vocabulary.features(run.engine.components.folding.words(column(chosen, "forms")))
+
+    features, lengths = features_of(sentences), lengths_of(sentences)
     score = functools.partial(_accuracy, engine, vocabulary, run.dev)
     metric = vocabulary.tagset.columns[0].upper()
 
@@ -61,7 +65,7 @@ def _train_with_folds(run: TrainingRun, tagger: Tagger, gold: np.ndarray) -> np.
 
     def silver_sequences(chunk: list[Sentence]) -> Sequences:
         classes = vocabulary.classes(vocabulary.tagset.encode_silver(chunk))
-        return Sequences(vocabulary.features(column(chunk, "forms")), classes, lengths_of(chunk))
+        return Sequences(features_of(chunk), classes, lengths_of(chunk))
 
     training, tags = training_for(len(features)), gold.copy()
     if (num_folds := min(config.folds, len(sentences))) > 1:

@@ -78,6 +78,7 @@ class AgreementTask:
     shard_words: int
     min_confidence: float
     options: dict[str, Any]  # for reading
+    precision: str
 
     def absolute(self) -> "AgreementTask":
         teachers = [
@@ -106,7 +107,11 @@ class AgreementTask:
         def label(shard: list[Sentence]) -> bytes:
             short = [sentence for sentence in shard if len(sentence) <= MAX_WORDS]
             parses = [
-                model.parse(short, confidence=self.needs_confidence(number)) if model else short
+                model.parse(
+                    short, confidence=self.needs_confidence(number), precision=self.precision
+                )
+                if model
+                else short
                 for number, model in enumerate(models)
             ]
             agreed = self._agreed(zip(*parses))

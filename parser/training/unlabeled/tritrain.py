@@ -45,6 +45,7 @@ def tritrain(
     shard_words: int = SHARD_WORDS,
     ray: str | None = None,
     workers: int | None = None,
+    precision: str = "auto",
     encoding: str = "utf-8",
     skip_invalid: bool = False,
     overwrite: bool = False,
@@ -89,7 +90,7 @@ def tritrain(
     selection = Selection(max_words, list(map(len, treebank)), [*gold_trees, *treebank])
     options: dict[str, Any] = {"input_format": input_format, "text_column": text_column}
     options |= {"sentence_per_line": sentence_per_line, "skip_invalid": skip_invalid}
-    task = AgreementTask(sources, parsers, shard_words, min_confidence, options)
+    task = AgreementTask(sources, parsers, shard_words, min_confidence, options, precision)
     folder = shard_folder.ShardFolder(shards, ".json.gz")
     with contextlib.ExitStack() as stack:
         if files == parsers:
@@ -142,7 +143,11 @@ def _identity(task: AgreementTask) -> dict[str, Any]:
     The selection is made afresh, so its options may change.
     """
     parsers = ["file" if is_file(p) else model_folder.checksum(p) for p in task.teachers]
-    choices = {"shard_words": task.shard_words, "min_confidence": task.min_confidence}
+    choices: dict[str, Any] = {
+        "shard_words": task.shard_words,
+        "min_confidence": task.min_confidence,
+    }
+    choices |= {} if task.precision == "auto" else {"precision": task.precision}
     return {**input_identity(task.sources), "parsers": parsers, **choices, **task.options}
 
 

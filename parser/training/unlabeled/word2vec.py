@@ -27,6 +27,7 @@ from parser.formats.source import Source, paths_of
 from parser.formats.word_vectors import write_vectors
 from parser.loading import load
 from parser.pipeline import model_names
+from parser.text.folding import Folding
 
 logger = logging.getLogger(__name__)
 
@@ -63,6 +64,7 @@ def embed(
         raise ArcbeamError(f"seed must be between 0 and {2**32 - 1}, not {seed}")
     check_choice("input_format", input_format, INPUT_FORMATS)
     sources = open_sources(paths, encoding, input_format)
+    folding = Folding()
     if model is None:
         sentences = _read_tokens(sources, input_format, BadSentences(skip_invalid))
     else:
@@ -72,11 +74,12 @@ def embed(
             until="tokenize",
             skip_invalid=skip_invalid,
         )
+        folding = run.components.folding
         sentences = run.parse(run.read.files(sources), WINDOW_WORDS)
     gensim = import_extra("gensim.models", "embed")
     with (
         open_output(output, [*paths_of(sources), *model_names.files_of(model)]) as file,
-        _spooled(sentences) as corpus,
+        _spooled(sentences, folding) as corpus,
     ):
         word2vec = gensim.Word2Vec(
             vector_size=size,
@@ -120,9 +123,9 @@ class _Corpus:
 
 
 @contextlib.contextmanager
-def _spooled(sentences: Iterator[Sentence]) -> Iterator[_Corpus]:
+def _spooled(sentences: Iterator[Sentence], folding: Folding) -> Iterator[_Corpus]:
     """Writes the normalised words to a temporary file. Addresses are left out, for privacy."""
-    normal = Memo[str, str](lambda form: "" if is_address(form) else vector_key(form))
+    normal = Memo[str, str](lambda form: "" if is_address(form) else vector_key(folding.word(form)))
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as file:
         file.writelines(
             "\t".join(filter(None, map(normal.__getitem__, s.forms))) + "\n" for s in sentences

@@ -1,0 +1,258 @@
+"""Predicts lemmas by edit rules.
+
+A rule is looked up by the word and its tags. Failing that, an encoder's rule or that of the word's
+suffix makes a guess. Unless the guess is a known lemma, a linear model has the last word.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from parser.base.limits import MAX_FEATURE_CHARS
+from parser.base.memo import Memo
+from parser.corpus.nfc import nfc
+from parser.corpus.sentence import EMPTY
+from parser.corpus.word_forms import is_address, straighten_quotes
+from parser.features.tagger_vocabulary import NO_RULE
+from parser.features.vocabulary import WITHHELD
+from parser.text.folding import Folding
+from parser.text.lemmas.morphemes import Morphemes, find_separator
+from parser.text.lemmas.ranker import Ranker
+from parser.text.lemmas.rules import Entry, Rule, case_of
+from parser.text.word_list import WordList
+
+SUFFIX_SIZES = range(7, -1, -1)
+NUM_LEXICAL_CONTEXTS = 4
+# A rule that fewer distinct words follow is irregular.
+MIN_RULE_WORDS = 3
+MIN_HOMOGRAPH_COUNT = 10
+
+
+def _plain(form: str, folding: Folding) -> str:
+    """Returns the folded form with straight apostrophes. A lone quote is often its own lemma."""
+    form = folding.for_lemma(form)
+    return straighten_quotes(form) if len(form) > 1 else form
+
+
+def _is_example(form: str, lemma: str) -> bool:
+    return (lemma != EMPTY or form == EMPTY) and len(form) <= MAX_FEATURE_CHARS
+
+
+def contexts(entry: Entry) -> Iterator[str]:
+    """Yields the keys under which a rule is looked for, the most specific first."""
+    form, upos, xpos, feats = entry
+    lower, tags = form.lower(), f"{upos}\t{xpos}\t{feats}"
+    for word in ("=" + form, "~" + lower):
+        yield f"{word}\t{tags}"
+        yield f"{word}\t{upos}"
+    case = case_of(form)
+    for tag in (tags, upos):
+        for size in SUFFIX_SIZES:
+            yield f"{case}{size}{lower[max(0, len(lower) - size) :]}\t{tag}"
+
+
+def without_addresses(table: Mapping[str, int]) -> dict[str, int]:
+    return {key: rule for key, rule in table.items() if not is_address(key.partition("\t")[0][1:])}
+
+
+def rules_without_addresses(rules: Sequence[Sequence[str]]) -> list[Rule]:
+    """Replaces each rule that spells out an address with a unique one that fits no word."""
+    return [
+        Rule("keep", WITHHELD, str(number), "", "") if any(map(is_address, rule)) else Rule(*rule)
+        for number, rule in enumerate(rules)
+    ]
+
+
+class _Example(NamedTuple):
+    keys: list[str]
+    rule: int
+    times: int
+    may_show: bool  # whether a model's file may spell the word out
+
+
+def _examples(counts: Counter[tuple[Entry, str]], numbers: dict[Rule, int]) -> list[_Example]:
+    """Gives every rule a number, and leaves out the private words that have a rule to themselves.
+
+    People share models. So an address is private, as is a word that was seen once, unless that is
+    irregular and in lower case.
+    """
+    rules = {pair: Rule.between(pair[0][0], pair[1]) for pair in counts}
+    words: Counter[str] = Counter()
+    for (entry, _), times in counts.items():
+        words[entry[0].lower()] += times
+    followers = Counter(rule for _, rule in {(pair[0][0], rule) for pair, rule in rules.items()})
+    examples = []
+    for (entry, lemma), rule in rules.items():
+        form, number, edits = entry[0], numbers.setdefault(rule, len(numbers)), any(rule[1:])
+        is_irregular = edits and followers[rule] < MIN_RULE_WORDS
+        may_show = words[form.lower()] > 1 or (form.islower() and is_irregular)
+        may_show &= not is_address(form)
+        if may_show or not edits or followers[rule] > 1:
+            examples.append(_Example(list(contexts(entry)), number, counts[entry, lemma], may_show))
+    return examples
+
+
+class Lemmatizer:
+    """A model of format version 1 has only the table."""
+
+    def __init__(
+        self,
+        folding: Folding,
+        words: WordList | None,
+        rules: Sequence[Sequence[str]],
+        table: Mapping[str, int],
+        homographs: Mapping[str, Sequence[str]] | None = None,
+        ranker: Mapping[str, Any] | None = None,
+        morphemes: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.folding, self.rules, self.table = folding, [Rule(*rule) for rule in rules], dict(table)
+        self.homographs = dict(homographs or {})
+        self.ranker = Ranker(words, **ranker) if ranker else None
+        self.morphemes = Morphemes(**morphemes) if morphemes else None
+        self._lemmas = Memo(self._lemma)
+
+    @classmethod
+    def learn(
+        cls,
+        examples: Iterable[tuple[Entry, str]],
+        folding: Folding,
+        words: WordList | None = None,
+        lexicon: Mapping[str, Sequence[Sequence[str]]] | None = None,
+        base: "Lemmatizer | None" = None,
+    ) -> "Lemmatizer":
+        counts = Counter(
+            ((_plain(entry[0], folding), *entry[1:]), lemma)
+            for entry, lemma in examples
+            if _is_example(entry[0], lemma)
+        )
+        model = cls(folding, words, *_learn_table(counts, base))
+        counts = Counter({k: n for k, n in counts.items() if not is_address(f"{k[0][0]} {k[1]}")})
+        model.homographs = (base.homographs if base else {}) | _homographs(counts)
+        model.ranker = Ranker.count(counts, words, lexicon or {}, base.ranker if base else None)
+        old = base.morphemes if base else None
+        if separator := old.separator if old else find_separator(counts):
+            model.morphemes = Morphemes.learn(counts, separator, old)
+        else:
+            model.ranker.fit(counts)
+        return model
+
+    def describe(self) -> dict[str, Any]:
+        models = {"ranker": self.ranker, "morphemes": self.morphemes}
+        described = {name: model.describe() for name, model in models.items() if model}
+        return {
+            "rules": self.rules,
+            "table": self.table,
+            "homographs": self.homographs,
+            **described,
+        }
+
+    def rules_of(self, forms: Sequence[str], lemmas: Sequence[str]) -> list[int]:
+        """Returns the number of the rule that makes each lemma, or NO_RULE."""
+        numbers = {rule: number for number, rule in enumerate(self.rules)}
+        found = {
+            (form, lemma): numbers.get(Rule.between(_plain(form, self.folding), lemma), NO_RULE)
+            for form, lemma in set(zip(forms, lemmas))
+            if _is_example(form, lemma)
+        }
+        return [found.get(pair, NO_RULE) for pair in zip(forms, lemmas)]
+
+    def learnable_rules(self, forms: Sequence[str], lemmas: Sequence[str]) -> list[int]:
+        """Returns the rules that many words follow, and those that only context can choose."""
+        rules = self.rules_of(forms, lemmas)
+        counts = Counter(rule for _, rule in set(zip(forms, rules)))
+        wanted = {
+            (key.partition("\t")[0], lemma) for key, own in self.homographs.items() for lemma in own
+        }
+        chosen = {
+            rule for form, lemma, rule in zip(forms, lemmas, rules) if (form, lemma) in wanted
+        }
+        chosen |= {rule for rule, count in counts.items() if count >= MIN_RULE_WORDS}
+        return sorted(chosen - {NO_RULE})
+
+    def lemmatize(self, entries: Iterable[Entry] | Iterable[tuple[*Entry, int]]) -> list[str]:
+        """An entry may end with the number of the rule that an encoder chose."""
+        return list(map(self._lemmas.__getitem__, entries))
+
+    def _lemma(self, given: tuple) -> str:
+        form = _plain(given[0], self.folding)
+        if len(form) > MAX_FEATURE_CHARS:
+            return form
+        entry: Entry = form, given[1], given[2], given[3]
+        lemmas = self.homographs.get(_homograph_key(entry), ())
+        if lemmas and (chosen := self._first_fit(given[4:], form)) and chosen in lemmas:
+            return chosen
+        rules = (self.table.get(key, NO_RULE) for key in contexts(entry))
+        if lemma := self._first_fit(islice(rules, NUM_LEXICAL_CONTEXTS), form):
+            return lemma
+        guess = self._first_fit(chain(given[4:], rules), form) or form
+        if (ranker := self.ranker) is None:
+            return guess
+        if form.lower() not in ranker.lexicon:
+            if ranker.knows(guess, entry[1]):
+                return guess
+            if self.morphemes:
+                return nfc(self.morphemes.lemma(entry))
+            if ranker.is_plain(entry, guess):
+                return guess
+        return nfc(ranker.lemma(entry, guess))
+
+    def _first_fit(self, rules: Iterable[int], form: str) -> str | None:
+        for rule in rules:
+            if rule != NO_RULE and (lemma := self.rules[rule].apply(form)):
+                return nfc(lemma)
+        return None
+
+
+def _learn_table(
+    counts: Counter[tuple[Entry, str]], base: Lemmatizer | None
+) -> tuple[list[Rule], dict[str, int]]:
+    """Fills the table from general contexts to specific ones, noting only the exceptions.
+
+    What `base` says of suffixes stands; what it says of words may be overruled.
+    """
+    numbers = {rule: number for number, rule in enumerate(base.rules if base else ())}
+    items = _examples(counts, numbers)
+    rules = list(numbers)
+    table = dict(base.table) if base else {}
+    predicted = [-1] * len(items)
+    for level in reversed(range(NUM_LEXICAL_CONTEXTS + 2 * len(SUFFIX_SIZES))):
+        groups, is_lexical = defaultdict(list), level < NUM_LEXICAL_CONTEXTS
+        for place, item in enumerate(items):
+            groups[item.keys[level]].append(place)
+        for key, places in groups.items():
+            first = items[places[0]]
+            if key in table:
+                for place in places:
+                    predicted[place] = table[key]
+                if not is_lexical:
+                    continue
+            elif not first.may_show and (is_lexical or len(places) == 1):
+                continue
+            votes: Counter[int] = Counter()
+            for place in places:
+                _, rule, times, _ = items[place]
+                # Unknown words behave like rare ones, so a suffix counts each word once. The
+                # small bonus breaks ties in favour of the more general context.
+                votes[rule] += 100 * (times if is_lexical else 1) + (rule == predicted[place])
+            winner = votes.most_common(1)[0][0]
+            # Suffix contexts depend on case, so an inflected word is noted for its other cases.
+            is_inflected = level == NUM_LEXICAL_CONTEXTS - 1 and any(rules[winner][1:])
+            if is_inflected or any(predicted[place] != winner for place in places):
+                table[key] = winner
+                for place in places:
+                    predicted[place] = winner
+    return rules, table
+
+
+def _homograph_key(entry: Entry) -> str:
+    return "\t".join([entry[0].lower(), *entry[1:]])
+
+
+def _homographs(counts: Counter[tuple[Entry, str]]) -> dict[str, list[str]]:
+    """Returns the words that have several common lemmas under the same tags, as `'s` has."""
+    lemmas = defaultdict(set)
+    for (entry, lemma), count in counts.items():
+        if count >= MIN_HOMOGRAPH_COUNT:
+            lemmas[_homograph_key(entry)].add(lemma)
+    return {key: sorted(own) for key, own in sorted(lemmas.items()) if len(own) > 1}

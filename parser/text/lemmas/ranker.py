@@ -1,0 +1,235 @@
+"""Ranks the lemmas that a new word could have.
+
+The candidates come from edits, from known lemmas that begin like the word, and from a lexicon. One
+that the treebank or the plain text knows tends to win.
+"""
+
+import bisect
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from parser.text.lemmas import choices
+from parser.text.lemmas.rules import Entry, Rule, case_of
+from parser.text.word_list import NAME, WordList
+
+Edit = tuple[str, str, str, str]  # the fields of a `Rule` after its casing
+IDENTITY: Edit = ("", "", "", "")
+# By default, a lexicon is right, and a lemma is about as common as its form.
+PRIOR = {"lexicon": 6.0, "g~absent": -3.0, "g~-4": -2.0, "g~-3": -1.0}
+# With few words to learn from, the guess of the rules is worth more than the weights.
+GUESS, GUESS_WEIGHT, FEW_WORDS = "guess", 3.0, 50
+MAX_EDIT_CHARS = 8  # of an edit that only one word follows
+MIN_SUPPORT = 2  # of a short edit whose result is not known
+MIN_STEM, MAX_ENDING = 3, 3  # of a known lemma that no edit leads to
+# Words are learned under the wrong tags this often, as a tagger will give them.
+TAG_NOISE = 0.05
+# Tags under which this share of at least so many words are their own lemmas need no ranking.
+PLAIN_SHARE, MIN_PLAIN_WORDS = 0.96, 25
+NUM_GENERAL_FEATURES = 8  # see `_features`
+
+
+class _Candidate(NamedTuple):
+    lemma: str
+    casing: str
+    edit: Edit
+    support: int  # how many words of the same UPOS have the edit
+    is_known: int  # 2 as a lemma of the same UPOS, 1 of another
+    is_listed: bool  # in the lexicon
+
+
+class Ranker:
+    """`edits` and `lemmas` are listed by UPOS. An edit ends with the size of its evidence."""
+
+    def __init__(
+        self,
+        words: WordList | None,
+        edits: Mapping[str, Sequence[Sequence[Any]]],
+        lemmas: Mapping[str, Sequence[str]],
+        lexicon: Mapping[str, Sequence[Sequence[str]]],
+        plain_tags: Sequence[str],
+        weights: choices.Weights,
+    ) -> None:
+        self.words, self.edits, self.lemmas = words, edits, lemmas
+        self.lexicon, self.plain_tags, self.weights = lexicon, plain_tags, dict(weights)
+        self._plain = set(plain_tags)
+        self._support = {(upos, tuple(e[:4])): e[4] for upos, own in edits.items() for e in own}
+        self._by_suffix: dict[tuple[str, str], list[Edit]] = {}
+        for upos, edit in self._support:
+            self._by_suffix.setdefault((upos, edit[2]), []).append(edit)
+        self._longest = max((len(suffix) for _, suffix in self._by_suffix), default=0)
+        self._known = {upos: set(own) for upos, own in lemmas.items()}
+        self._any_known = set().union(*self._known.values())
+
+    @classmethod
+    def count(
+        cls,
+        examples: Mapping[tuple[Entry, str], int],
+        words: WordList | None,
+        lexicon: Mapping[str, Sequence[Sequence[str]]],
+        base: "Ranker | None",
+    ) -> "Ranker":
+        """Returns one without weights. It lists no lemma that was seen only once."""
+        support = Counter(base._support if base else {})
+        support.update((upos, _edit(form, lemma)) for form, upos, lemma in _types(examples))
+        edits, lemmas, times = defaultdict(list), defaultdict(set), Counter[str]()
+        for (upos, edit), count in sorted(support.items()):
+            if count > 1 or (len("".join(edit)) <= MAX_EDIT_CHARS and not edit[0] + edit[1]):
+                edits[upos].append([*edit, count])
+        for (_, lemma), count in examples.items():
+            times[lemma] += count
+        for entry, lemma in examples:
+            if times[lemma] > 1:
+                lemmas[entry[1]].add(lemma)
+        for upos, own in base.lemmas.items() if base else ():
+            lemmas[upos].update(own)
+        listed = {upos: sorted(lemmas[upos]) for upos in sorted(lemmas)}
+        lexicon = {**(base.lexicon if base else {}), **lexicon}
+        plain = base.plain_tags if base else _plain_tags(examples)
+        return cls(words, dict(edits), listed, lexicon, plain, base.weights if base else PRIOR)
+
+    def fit(self, examples: Mapping[tuple[Entry, str], int]) -> None:
+        """Each word is ranked as if the treebank lacked it.
+
+        It is learned a second time by its general features alone, or the many particular ones
+        would leave them too little weight for a word that is really new.
+        """
+        uses = defaultdict(list)
+        for (entry, lemma), count in examples.items():
+            uses[lemma].append((entry[0].lower(), entry[1], count))
+
+        def lessons() -> Iterator[choices.Choice]:
+            for entry, lemma in choices.with_wrong_tags(examples, TAG_NOISE):
+                word = entry[0].lower()
+                tags = [tag for w, tag, n in uses[lemma] if w != word for _ in range(min(n, 2))]
+                is_known = 1 + (entry[1] in tags) if len(tags) > 1 else 0
+                found = self._candidates(entry, {lemma: is_known}, _edit(entry[0], lemma))
+                if lemma in found and len(found) > 1:
+                    right, own = list(found).index(lemma), list(found.values())
+                    yield choices.Choice(word, own, right)
+                    yield choices.Choice(word, [f[-NUM_GENERAL_FEATURES:] for f in own], right)
+
+        trust = self.weights.get(GUESS, GUESS_WEIGHT)
+        self.weights = choices.fit(lessons(), self.weights)
+        self.weights[GUESS] = round(
+            min(trust, GUESS_WEIGHT * FEW_WORDS / (FEW_WORDS + len(examples))), 2
+        )
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name)
+            for name in ("edits", "lemmas", "lexicon", "plain_tags", "weights")
+        }
+
+    def knows(self, lemma: str, upos: str) -> bool:
+        return lemma in self._known.get(upos, ())
+
+    def is_plain(self, entry: Entry, guess: str) -> bool:
+        """Returns whether the guess leaves the word as it is, and nothing speaks against that."""
+        if not any(map(str.isalpha, entry[0])):
+            return True
+        return guess.lower() == entry[0].lower() and " ".join(entry[1:]) in self._plain
+
+    def lemma(self, entry: Entry, guess: str) -> str:
+        found = self._candidates(entry, {}, None)
+        found.get(guess, []).append(GUESS)
+        return max(found, key=lambda lemma: choices.score(self.weights, found[lemma]))
+
+    def _candidates(
+        self, entry: Entry, own_lemma: Mapping[str, int], own_edit: Edit | None
+    ) -> dict[str, list[str]]:
+        """Returns each lemma's features. The last two arguments take a word out of the counts."""
+        form, upos = entry[:2]
+        # A name that is spelled like an inflected word is seldom that word.
+        tags = (upos,) if upos == "PROPN" else (upos, "")
+        listed = [lemma for lemma, tag in self.lexicon.get(form.lower(), ()) if tag in tags]
+        known, found = self._known.get(upos, ()), dict[str, list[str]]()
+        for casing, word in _casings(form).items():
+            for lemma, edit in self._edited(word, upos, listed):
+                support = self._support.get((upos, edit), 0) - (edit == own_edit)
+                is_known = own_lemma.get(lemma, (lemma in known) + (lemma in self._any_known))
+                is_likely = (
+                    support >= MIN_SUPPORT or is_known or edit == IDENTITY or lemma in listed
+                )
+                if lemma not in found and (is_likely or (support > 0 and len(edit[2]) > 1)):
+                    candidate = _Candidate(lemma, casing, edit, support, is_known, lemma in listed)
+                    found[lemma] = self._features(entry, candidate)
+        return found
+
+    def _features(self, entry: Entry, candidate: _Candidate) -> list[str]:
+        """The general features come last."""
+        (form, upos, _, _), (lemma, casing, edit, support, is_known, is_listed) = entry, candidate
+        lower, ending, tags, name = (
+            form.lower(),
+            lemma.lower(),
+            " ".join(entry[1:]),
+            "\t".join(edit),
+        )
+        kind, case, cut = "=" if edit == IDENTITY else "~", case_of(form), len(edit[2])
+        own, frequency = self._frequency(ending), self._frequency(lower)
+        if self.words and form == lower != ending and self.words.case(ending) == NAME:
+            own = 0
+        lead = max(-4, min(own - frequency, 2)) if own else "absent" if frequency > 2 else "rare"
+        return [
+            f"r{name} {upos}",
+            f"t{name} {tags}",
+            f"1{name} {lower[-cut - 1 :]}",
+            f"2{name} {lower[-cut - 2 :]}",
+            f"n{edit[3]} {upos}",
+            f"a{ending[-1:]} {upos}",
+            f"b{ending[-2:]} {upos}",
+            f"c{ending[-3:]} {upos}",
+            f"m{is_known} {min(len(lemma), 8)}",
+            f"o{edit[2]} {tags}",
+            f"s{max(support, 0).bit_length()} {is_known}",
+            f"k{kind}{is_known} {upos}",
+            f"f{kind}{lead} {min(frequency, 4)}",
+            f"g{kind}{lead}",
+            f"C{casing} {case} {upos} {self.words.case(lower) if self.words else 0}",
+            f"e{kind}{tags} {is_listed}",
+            "lexicon" if is_listed else "",
+        ]
+
+    def _edited(self, word: str, upos: str, listed: Sequence[str]) -> Iterator[tuple[str, Edit]]:
+        for lemma in listed:
+            yield lemma, _edit(word, lemma)
+        yield word, IDENTITY
+        for end in range(len(word), max(len(word) - self._longest, 1) - 1, -1):
+            for edit in self._by_suffix.get((upos, word[end:]), ()):
+                if word.startswith(edit[0]) and len(edit[0]) < end:
+                    yield (edit[1] + word[len(edit[0]) : end] + edit[3]).strip() or word, edit
+        lemmas = self.lemmas.get(upos, ())
+        place = bisect.bisect(lemmas, word)
+        for lemma in lemmas[max(place - 2, 0) : place + 2]:
+            stem = sum(itertools.takewhile(bool, map(str.__eq__, word, lemma)))
+            if stem >= max(MIN_STEM, len(lemma) - MAX_ENDING):
+                yield lemma, ("", "", word[stem:], lemma[stem:])
+
+    def _frequency(self, word: str) -> int:
+        return self.words.frequency(word) if self.words else 0
+
+
+def _casings(form: str) -> dict[str, str]:
+    """Returns the distinct spellings that a lemma may start from."""
+    spellings = {form.lower(): "lower", form: "keep"}
+    spellings |= {form.capitalize(): "capitalize"} if form.isupper() and len(form) > 1 else {}
+    return {casing: word for word, casing in spellings.items()}
+
+
+def _edit(form: str, lemma: str) -> Edit:
+    return Rule.between(form, lemma)[1:]
+
+
+def _types(examples: Mapping[tuple[Entry, str], int]) -> set[tuple[str, str, str]]:
+    return {(entry[0], entry[1], lemma) for entry, lemma in examples}
+
+
+def _plain_tags(examples: Iterable[tuple[Entry, str]]) -> list[str]:
+    total, plain = Counter[str](), Counter[str]()
+    for (form, *tags), lemma in examples:
+        total[" ".join(tags)] += 1
+        plain[" ".join(tags)] += form.lower() == lemma.lower()
+    return sorted(
+        t for t, n in total.items() if n >= MIN_PLAIN_WORDS and plain[t] >= PLAIN_SHARE * n
+    )

@@ -1,0 +1,52 @@
+"""The edit that turns a form into its lemma."""
+
+import difflib
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+CASINGS: dict[str, Callable[[str], str]] = {
+    "lower": str.lower,
+    "keep": str,
+    "capitalize": str.capitalize,
+    "upper": str.upper,
+}
+# FORM, UPOS, XPOS and FEATS.
+Entry = tuple[str, str, str, str]
+
+
+class Rule(NamedTuple):
+    """Change the case, then replace a prefix and a suffix."""
+
+    casing: str
+    old_prefix: str
+    new_prefix: str
+    old_suffix: str
+    new_suffix: str
+
+    @classmethod
+    @functools.lru_cache(100_000)
+    def between(cls, form: str, lemma: str) -> "Rule":
+        """Returns the rule that keeps the longest stem."""
+        rules = []
+        for casing, recase in CASINGS.items():
+            word = recase(form)
+            if word == lemma:
+                return cls(casing, "", "", "", "")
+            a, b, size = difflib.SequenceMatcher(None, word, lemma, False).find_longest_match()
+            rules.append(cls(casing, word[:a], lemma[:b], word[a + size :], lemma[b + size :]))
+        return min(rules, key=lambda rule: sum(map(len, rule[1:])))
+
+    def apply(self, form: str) -> str | None:
+        """Returns the lemma, or None if the rule does not fit."""
+        word = CASINGS[self.casing](form)
+        start, end = len(self.old_prefix), len(word) - len(self.old_suffix)
+        if start > end or not (word.startswith(self.old_prefix) and word.endswith(self.old_suffix)):
+            return None
+        return " ".join((self.new_prefix + word[start:end] + self.new_suffix).split()) or None
+
+
+def case_of(form: str) -> str:
+    """Returns `l` for lower case, `C` for one capital at the start, and `U` for any others."""
+    lower = form.lower()
+    return "l" if form == lower else "C" if form[1:] == lower[1:] else "U"

@@ -1,0 +1,114 @@
+"""Labels the paragraphs of plain text with what is plain to see of their sentences.
+
+Prose ends no sentence without a stop. After a stop, the word list often decides, as in Kiss and
+Strunk (2006). Every other boundary stays open, and tokens are left to the treebank.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from parser.text.tokenizer import Text, Tokenizer
+from parser.text.word_list import ABBREVIATION, LOWER_CASE, WordList
+from parser.training.data.gold_text import ANY, BLANK_LINE, SENTENCE_ENDS, SENTENCE_GOES_ON
+
+STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
+ENDS_IN_STOP = regex.compile(r"[\p{Sentence_Terminal}] ?[\p{Quotation_Mark}\p{Pe}]{0,2}$")
+QUOTE = regex.compile(r"\p{Quotation_Mark}")
+# After these, a treebank may end a sentence that has no stop.
+OPEN = regex.compile(r"[:;\]\p{So}]")
+# Speech before the words that report it: these go on the sentence, whatever the speech ends in.
+REPORTED = regex.compile(r",(?= ?\p{Quotation_Mark} \p{L})(?<=\p{L},)")
+
+
+# An initial, a short word with a stop before a number, or the end of a quotation.
+HARD = regex.compile(r"\b\p{Lu}\. |\b\p{L}{1,6}\. \d|[?!,.] ?\p{Quotation_Mark} ")
+
+
+def drawn(paragraphs: Sequence[str], num_chars: float, rng: np.random.Generator) -> list[str]:
+    """Returns random paragraphs. Half of them must hold a hard case, since those are rare."""
+    chosen, size = list[str](), 0
+    for number in rng.permutation(len(paragraphs)).tolist():
+        if size >= num_chars:
+            break
+        if 2 * size < num_chars or HARD.search(paragraphs[number]):
+            chosen.append(paragraphs[number])
+            size += len(chosen[-1])
+    return chosen
+
+
+class Labelled(NamedTuple):
+    text: Text
+    labels: np.ndarray
+
+
+def labelled_prose(
+    paragraphs: Sequence[str], tokenizer: Tokenizer, words: WordList, rng: np.random.Generator
+) -> Labelled:
+    """Runs most paragraphs on, since the end of one is a sure example of a sentence's end."""
+    parts, ends, length = list[str](), [], 0
+    for paragraph in paragraphs:
+        if rng.random() < 0.5:
+            paragraph = REPORTED.sub("?!"[rng.integers(2)] + "\u2060", paragraph)
+        gap = " " if ENDS_IN_STOP.search(paragraph[-4:]) else "\n"
+        parts += paragraph, gap if rng.random() < 0.7 else BLANK_LINE
+        ends.append(length + len(paragraph))
+        length += len(paragraph) + len(parts[-1])
+    text = tokenizer.read("".join(parts))
+    labels = np.array(_Judge(text, words).labels())
+    labels[np.isin(text.atoms.ends, ends)] = SENTENCE_ENDS
+    return Labelled(text, labels)
+
+
+class _Judge:
+    def __init__(self, text: Text, words: WordList) -> None:
+        self.atoms, self.words = [*text.strings, " ", " "], words
+        self.is_spaced = [*text.atoms.is_spaced.tolist(), True, True]
+
+    def labels(self) -> list[int]:
+        labels, stop = [], None
+        for place, atom in enumerate(self.atoms[:-2]):
+            if atom.isalnum():
+                stop = None
+            elif STOP.fullmatch(atom):  # a stop that replaced a comma is longer, by its joiner
+                stop = place
+            elif not self._closes(place):
+                stop = None
+            if stop is None:
+                labels.append(ANY if not atom.isalnum() and OPEN.match(atom) else SENTENCE_GOES_ON)
+            else:
+                labels.append(self._after_stop(stop, place))
+        return labels
+
+    def _closes(self, place: int) -> bool:
+        category = unicodedata.category(self.atoms[place][0])
+        if self.is_spaced[place - 1]:
+            return category == "Pf" and self.is_spaced[place]
+        return category in ("Pe", "Pf") or bool(
+            QUOTE.match(self.atoms[place]) and self.is_spaced[place]
+        )
+
+    def _after_stop(self, stop: int, place: int) -> int:
+        if self._closes(place + 1):
+            return SENTENCE_GOES_ON
+        if not self.is_spaced[place]:
+            return ANY
+        before, mark, is_closed = self.atoms[stop - 1], self.atoms[stop], place > stop
+        is_quoted = bool(QUOTE.match(self.atoms[place + 1]))
+        after = self.atoms[place + 1 + is_quoted]
+        kind = self.words.abbreviation_kind(before) if mark == "." and not is_closed else 0
+        is_initial = mark == "." and len(before) == 1 and before.isalpha() and not is_closed
+        if not after[0].isupper():
+            goes_on = kind or is_initial or (is_closed and after.islower())
+            return SENTENCE_GOES_ON if goes_on else ANY
+        if kind == ABBREVIATION or is_initial:
+            if len(after) == 1 or self.words.case(after) != LOWER_CASE:
+                return SENTENCE_GOES_ON if self.atoms[place + 2] == "." or len(after) > 1 else ANY
+            return SENTENCE_ENDS if is_initial and self.atoms[stop - 2] != "." else ANY
+        if is_closed and mark != "." and not is_quoted:
+            return ANY
+        is_plain = not kind and len(before) > 1 and before.isalpha()
+        return SENTENCE_ENDS if is_plain else ANY

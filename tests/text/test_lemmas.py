@@ -1,0 +1,86 @@
+import itertools
+
+import pytest
+
+from parser.base.errors import ArcbeamError
+from parser.formats.lexicon import read_lexicon
+from parser.formats.source import Source
+from parser.text.folding import Folding
+from parser.text.lemmas.lemmatizer import Lemmatizer
+from parser.text.word_list import WordList
+from parser.training.lemma_examples import trusted
+from tests.support.helpers import row, sentences_in, write
+
+STEMS = ["".join(letters) for letters in itertools.product("bdfgk", "aiou", "lmnp")]
+
+
+def past(form):
+    return form, "VERB", "_", "Tense=Past"
+
+
+def learned(examples, words=None, lexicon=None):
+    saved = Lemmatizer.learn(examples, Folding(), words, lexicon).describe()
+    return Lemmatizer(Folding(), words, **saved)
+
+
+def verbs():
+    """Their spelling does not say which end in `e`."""
+    return {stem + "ed": stem + "e" * (sum(stem.encode()) % 3 == 0) for stem in STEMS}
+
+
+def test_a_new_word_gets_the_lemma_that_the_text_has():
+    listed = " ".join([*verbs(), *verbs().values(), "zaled zale zuled zul"])
+    words = WordList({"5 1": listed}, {})
+    lemmatizer = learned([(past(form), lemma) for form, lemma in verbs().items()], words)
+    assert lemmatizer.lemmatize(map(past, ["zaled", "zuled"])) == ["zale", "zul"]
+
+
+def test_a_new_word_gets_the_lemma_that_the_treebank_has():
+    bases = [*verbs().values(), "zale", "zul"] * 2
+    examples = [((base, "VERB", "_", "_"), base) for base in bases]
+    lemmatizer = learned(examples + [(past(form), lemma) for form, lemma in verbs().items()])
+    assert lemmatizer.lemmatize(map(past, ["zaled", "zuled"])) == ["zale", "zul"]
+
+
+def test_a_lexicon_gives_irregular_forms_under_their_tags(tmp_path):
+    path = write(
+        tmp_path / "forms.txt", "# irregular\r\nslew slay\r\nbore\tbore\tNOUN\r\nbore bear VERB\r\n"
+    )
+    lexicon = read_lexicon([Source(path)]).lemmas
+    lemmatizer = learned([(past(form), lemma) for form, lemma in verbs().items()], None, lexicon)
+    entries = [past("Slew"), past("bore"), ("Slew", "PROPN", "_", "_")]
+    assert [lemma.lower() for lemma in lemmatizer.lemmatize(entries)] == ["slay", "bear", "slew"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a b\nalone\n", "forms.txt:2: expected a form"),
+        ("go\twent\tV;PST\n", "forms.txt:1: "),
+        ("", "no entries"),
+    ],
+)
+def test_a_bad_lexicon_is_refused(content, message, tmp_path):
+    with pytest.raises(ArcbeamError, match=message):
+        read_lexicon([Source(write(tmp_path / "forms.txt", content))])
+
+
+def test_lemmas_that_list_morphemes_are_built_from_known_ones():
+    def example(*parts):
+        return ("".join(parts), "NOUN", "+".join("N" * len(parts)), "_"), "+".join(parts)
+
+    pairs = [example(a, b, "ta") for a, b in itertools.permutations(STEMS[::7], 2)]
+    entries, lemmas = zip(*pairs[::9])
+    lemmatizer = learned([pair for pair in pairs if pair[0] not in entries])
+    assert lemmatizer.lemmatize(entries) == list(lemmas)
+
+
+def test_a_typo_or_a_broken_word_teaches_no_lemma_to_an_ordinary_word():
+    text = row(1, "Ann", 0, "root", lemma="Annlee") + row(2, "lee", 1, "goeswith") + "\n"
+    typos = ("form", "from"), ("teh", "the")
+    examples = [(("Ann", "PROPN", "_", "_"), "Annlee"), (("lee", "X", "_", "_"), "_")]
+    for form, lemma in typos * 3:
+        text += row(1, form, 0, "root", lemma=lemma) + "\n"
+        examples.append(((form, "X", "_", "Typo=Yes"), lemma))
+    kept = trusted(examples, sentences_in(text), WordList({"9 1": "form"}, {}))
+    assert {(entry[0], lemma) for entry, lemma in kept} == {("teh", "the")}

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+import parser
+from parser.base.errors import BadSentences
+from parser.formats.source import Source
+from parser.text.word_list import ABBREVIATION, WordList
+from parser.training.data.gold_text import ANY, SENTENCE_ENDS, SENTENCE_GOES_ON, spelled, tokens_of
+from parser.training.data.plain_text import paragraphs_in
+from parser.training.data.prose import labelled_prose
+from parser.training.data.respelling import Respeller
+from tests.support.helpers import SAMPLE, write
+
+
+@pytest.mark.parametrize(
+    ("content", "paragraphs"),
+    [
+        ("One.\nA title\nTwo.\n", ["One.", "A title", "Two."]),
+        ("One.\nTwo.\n\nThree.", ["One.", "Two.", "Three."]),
+        ("It runs\r\non and\r\non.\r\n\r\nTwo.", ["It runs on and on.", "Two."]),
+    ],
+)
+def test_a_line_is_a_paragraph_unless_the_text_is_wrapped(content, paragraphs, tmp_path):
+    sources = [Source(write(tmp_path / "a.txt", content))]
+    assert list(paragraphs_in(sources, BadSentences())) == paragraphs
+
+
+def test_prose_is_labelled_only_where_it_leaves_no_doubt(en):
+    words = WordList({"9 1": "then it", "5 3": "lee"}, {"Tab": ABBREVIATION})
+    paragraph = "Ask J. Lee of Tab. 4 or plan C. Then rest. « It works. » Yes. ok then"
+    tokenizer, rng = en.engine.components.tokenizer, np.random.default_rng(0)
+    text, labels = labelled_prose([paragraph], tokenizer, words, rng)
+    marks = {SENTENCE_ENDS: "|", SENTENCE_GOES_ON: "", ANY: "?"}
+    shown = " ".join(atom + marks[label] for atom, label in zip(text.strings, labels))
+    assert (
+        shown == "Ask J . Lee of Tab . 4 or plan C .| Then rest .| « It works . »| Yes .? ok then|"
+    )
+
+
+def test_respelling_keeps_every_sentence_and_adds_layout():
+    passage = tokens_of(parser.read(SAMPLE))
+    pages = Respeller(0, ["Tab"]).passage(passage)
+    assert sum(map(len, pages)) == sum(map(len, passage))
+    gold = spelled(pages)
+    ends = zip(gold.tokens, gold.token_ends)
+    assert all(gold.text[:end].endswith(token.form) for token, end in ends)
+    # A line break occurs inside a sentence, and after one that has no stop.
+    breaks = {
+        (b > 1, t.form.isalpha()) for t, b in zip(gold.tokens, gold.boundaries) if t.gap == "\n"
+    }
+    assert breaks >= {(False, True), (True, True)}
+    assert passage == tokens_of(parser.read(SAMPLE))
