@@ -28,7 +28,10 @@ def given_batch(table: np.ndarray | None, batch: SentenceBatch) -> np.ndarray | 
 
 
 def transition_cost(
-    system: TransitionSystem, inventory: Inventory, given: GivenBatch, breaks_rule: Cost | None
+    system: TransitionSystem,
+    inventory: Inventory,
+    given: GivenBatch,
+    breaks_rule: Cost | None = None,
 ) -> Cost:
     """The treebank's rules cost the least, and do not bind a word whose label is given."""
     plain_labels = inventory.labels.encode(plain_label(a.label) for a in inventory.actions)

@@ -161,24 +161,18 @@ class Tokenizer:
         must_end = text.is_last if self.joins_spaces else text.atoms.is_spaced
         ends_token = is_likely(ENDS_TOKEN, weights.sum(axis=1)) | must_end
         ends_sentence = is_likely(ENDS_SENTENCE, token_weight) & split_sentences
-        self._keep_shapes_whole(text, ends_token, ends_sentence)
-        for match in abbreviations.finditer(text.text) if abbreviations else ():
-            first, end = text.atoms.ends.searchsorted(match.span(), side="right")
-            ends_token[first:end], ends_sentence[first:end] = must_end[first:end], False
-            ends_token[end - 1] = True
-        ends_sentence |= text.is_last
-        flags = ENDS_SENTENCE * ends_sentence + IS_MULTIWORD * is_likely(IS_MULTIWORD, token_weight)
-        return ends_token * (ENDS_TOKEN + flags)
-
-    def _keep_shapes_whole(
-        self, text: Text, ends_token: np.ndarray, ends_sentence: np.ndarray
-    ) -> None:
-        """An address also stands apart from the signs that touch it."""
+        is_multiword = is_likely(IS_MULTIWORD, token_weight)
         ends = text.atoms.ends
         for start, stop, name in self.shapes.find(text.text, text.atoms):
             first, last = ends.searchsorted(start, side="right"), ends.searchsorted(stop)
-            ends_token[first:last] = False
-            if name == ADDRESS:
-                for edge in (first - 1, last):
-                    ends_sentence[edge] &= ends_token[edge]
-                    ends_token[edge] = True
+            ends_token[first:last] = is_multiword[last] = False
+            # An address also stands apart from the signs that touch it.
+            for edge in (first - 1, last) if name == ADDRESS else ():
+                ends_sentence[edge] &= ends_token[edge]
+                ends_token[edge] = True
+        for match in abbreviations.finditer(text.text) if abbreviations else ():
+            first, end = ends.searchsorted(match.span(), side="right")
+            ends_token[first:end], ends_sentence[first:end] = must_end[first:end], False
+            ends_token[end - 1] = True
+        flags = ENDS_SENTENCE * (ends_sentence | text.is_last) + IS_MULTIWORD * is_multiword
+        return ends_token * (ENDS_TOKEN + flags)

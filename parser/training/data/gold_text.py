@@ -44,7 +44,7 @@ class GoldToken(NamedTuple):
     form: str
     gap: str = " "
     is_multiword: bool = False
-    is_sure: bool = True  # that it is one token; if not, only its sentence's end is known
+    is_sure: bool = True  # that it is one token; if not, only that no sentence ends inside it
 
 
 Line = list[GoldToken]  # a sentence
@@ -67,9 +67,7 @@ class GoldText(NamedTuple):
         boundaries = self.at_atoms(text)
         is_sure = np.array([token.is_sure for token in self.tokens])
         owners = self.token_ends.searchsorted(text.atoms.ends).clip(max=len(is_sure) - 1)
-        return np.where(
-            is_sure[owners] | (boundaries & ENDS_SENTENCE > 0), LABELS[boundaries], SENTENCE_GOES_ON
-        )
+        return np.where(is_sure[owners] | (boundaries > 0), LABELS[boundaries], SENTENCE_GOES_ON)
 
 
 def tokens_of(sentences: Iterable[Sentence]) -> list[Paragraph]:

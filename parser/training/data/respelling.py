@@ -14,6 +14,7 @@ MAX_PARAGRAPH_SENTENCES = 6
 MAX_HEADING_TOKENS = 9
 WIDTHS = 30, 100
 BULLETS = "-*•▪●–·◦+"
+DASHES = "-", "--", "–", "—"
 NUMBERINGS = "{n}.", "{n})", "({n})", "{a})", "({a})", "{a}."
 EMOJI = "😀", "👍", "🔥", "❤️", "🇸🇪", "✅"
 # The opening mark, the closing mark, and the space inside them.
@@ -78,9 +79,7 @@ class Respeller:
         line, style = self._phrase(line), self._random.random()
         line[0] = line[0]._replace(form=title_case(line[0].form))
         if style < 0.5:
-            recase = title_case if style < 0.4 else str.upper
-            # Where tokens hold spaces, these capitals would hide those that show a name.
-            line = [token._replace(form=recase(token.form), is_sure=False) for token in line]
+            (line,) = _recased([line], title_case if style < 0.4 else str.upper)
         if self._chance(0.2):
             number = ".".join(str(self._random.randint(1, 9)) for _ in range(2))
             line.insert(0, GoldToken(number[: self._random.randint(1, 3)], is_sure=False))
@@ -113,9 +112,15 @@ class Respeller:
     def _with_other_signs(self, line: Line) -> Line:
         line = self._with_other_quotes(line) if self._chance(0.6) else list(line)
         for place, token in enumerate(line[1:-1], 1):
-            if token.form in ("-", "--", "–", "—") and token.gap and self._chance(0.5):
-                line[place - 1] = line[place - 1]._replace(gap="")
-                line[place] = GoldToken(self._random.choice(("—", "–", "--")), "")
+            if token.gap and self._chance(
+                0.5 if token.form in DASHES else 0.04 * (token.form == ",")
+            ):
+                dash = self._random.choice(DASHES)
+                gap = " " * (dash == "-" or self._chance(0.3))
+                line[place - 1 : place + 1] = (
+                    line[place - 1]._replace(gap=gap),
+                    GoldToken(dash, gap),
+                )
             elif token.form in ",;" and line[place + 1].form.isalpha() and self._chance(0.03):
                 line[place] = token._replace(gap="")
         if self._chance(0.08):
