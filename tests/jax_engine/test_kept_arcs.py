@@ -9,7 +9,12 @@ from parser.corpus.partial_trees import PartialTree
 from parser.features.batching import Shape, sorted_batches
 from parser.features.given_arcs import given_table
 from parser.features.vocabulary import Vocabulary
-from parser.jax_engine.kept_arcs import given_batch, steered_arc_scores, transition_cost
+from parser.jax_engine.kept_arcs import (
+    given_batch,
+    steered_arc_scores,
+    transition_cost,
+    unwanted_arcs,
+)
 from parser.pipeline.decoding import best_trees, choose_search
 from parser.search.beam import beam_search
 from parser.search.eisner import eisner
@@ -75,12 +80,13 @@ def test_greedy_search_builds_a_given_tree(system):
     assert list(zip(heads[:, 0].tolist(), labels[:, 0].tolist())) == gold
 
 
-def test_given_arcs_outweigh_any_arc_scores():
+def test_given_arcs_outweigh_any_arc_scores_and_rules():
     rng = np.random.default_rng(3)
     gold = random_gold(rng, [9] * 30, twins.random_projective_tree)
     (batch,) = sorted_batches(np.full(30, 9), [Shape(30, 9)])
     table = given_table([PartialTree(*tree) for tree in gold], Vocabulary(["a", "b"]))
-    scores = steered_arc_scores(1e9 * rng.normal(size=(30, 10, 10)), given_batch(table, batch))
+    unwanted = unwanted_arcs(given_batch(table, batch), rng.random((30, 10, 1)) < 0.5)
+    scores = steered_arc_scores(1e9 * rng.normal(size=(30, 10, 10)), unwanted)
     assert jax.jit(jax.vmap(eisner))(scores, batch.lengths).tolist() == [h for h, _ in gold]
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import parser
 from parser.pipeline import model
 from parser.text import segmenter
-from tests.pipeline.test_model import TEXTS
+from tests.pipeline.test_model import TEXTS, is_visible
 from tests.support.helpers import SAMPLE, write
 
 SENTENCES = [sentence.text for sentence in parser.read(SAMPLE)]
@@ -39,7 +39,7 @@ def test_any_strings_give_one_document_each_and_every_span_is_its_token(en, text
                 own = [nfc(text[slice(*sentence.span(word))]) for word in words]
                 assert own in ([word.form for word in words], [token.form] * len(words))
                 gaps, position = [*gaps, text[position:start]], end
-        assert not "".join([*gaps, text[position:]]).replace("\ufeff", "").strip()
+        assert not is_visible("".join([*gaps, text[position:]]))
         alone = en.parse(text, input_format="text", **options)
         assert without_ids(document.sentences) == without_ids(alone)
 

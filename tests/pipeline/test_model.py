@@ -5,6 +5,7 @@ import unicodedata
 import conllu
 import numpy as np
 import pytest
+import regex
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -29,6 +30,10 @@ def as_read(text):
     return unicodedata.normalize("NFC", text)
 
 
+def is_visible(text):
+    return bool(regex.search(r"[^\s\x1c-\x1f\p{Default_Ignorable_Code_Point}]", text))
+
+
 @pytest.mark.parametrize("input_format", ["text", "tokens"])
 def test_any_unicode_text_comes_out_whole_as_valid_conllu(en, input_format):
     outputs = []
@@ -41,7 +46,9 @@ def test_any_unicode_text_comes_out_whole_as_valid_conllu(en, input_format):
         assert sentences_in(conllu_of(sentences)) == sentences
         assert all(twins.is_tree(sentence.heads) for sentence in sentences)
         tokens = [token.form for sentence in sentences for token in sentence.tokens()]
-        assert "".join("".join(tokens).split()) == "".join(as_read(text).split())
+        # In raw text, invisible characters that stand alone are white space.
+        pieces = [p for p in as_read(text).split() if input_format == "tokens" or is_visible(p)]
+        assert "".join("".join(tokens).split()) == "".join(pieces)
         if input_format == "text" and sentences:
             assert rebuild_text(sentences).removesuffix("\n") == as_read(text).removesuffix("\n")
         outputs.extend(sentences)

@@ -7,11 +7,13 @@ from parser.config.presets import configure
 from parser.features.actions import ROOT_ARC, Action
 from parser.features.batching import Shape, sorted_batches
 from parser.features.tagset import Tagset
+from parser.features.tree_rules import TreeRules
 from parser.features.vector_table import VectorTable
 from parser.jax_engine.engine import PARSER_PARTS, JaxEngine, runner_for
 from parser.models.search_batch import IdBatcher
 from parser.pipeline.components import Components
 from parser.pipeline.kinds import kind_of
+from parser.text.folding import Folding
 from tests.support import twins
 
 TAGSET = Tagset({"upos": ["N", "V", "D"], "xpos": ["n", "v"], "feats": ["_", "A=1|B=1", "A=1"]})
@@ -25,7 +27,9 @@ def make_engine(preset, **settings):
     vocabulary_type = kind_of(config).parser
     kinds = runner_for(vocabulary_type).action_kinds(config)
     vocabulary = vocabulary_type.build(WORDS, {*twins.ARCS, Action(ROOT_ARC, "root")}, kinds, None)
-    engine = JaxEngine(Components(config, TAGSET, None, None, None, vocabulary, VectorTable()), {})
+    absent = dict.fromkeys(["word_list", "tokenizer", "tagger", "lemmatizer"])
+    parts = {"parser": vocabulary, "vectors": VectorTable(), "tree_rules": TreeRules()}
+    engine = JaxEngine(Components(config, TAGSET, Folding(), **absent, **parts), {})
     rng, shapes = np.random.default_rng(0), engine.shapes(PARSER_PARTS)
     weights = jax.tree.map(lambda a: 0.2 * rng.standard_normal(a.shape, np.float32), shapes)
     engine.weights = jax.device_put(weights)
