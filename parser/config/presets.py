@@ -141,6 +141,9 @@ def configure(
         raise ArcbeamError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     config = Config().override(PRESETS[preset])
     fitted = _for_size(config, num_words) if preset in FITTED_TO_SIZE else {}
+    if preset in FITTED_TO_SIZE and not has_silver:
+        # Few words cannot teach a headline's capitals without blurring those of a name.
+        fitted["text.recased"] = round(config.text.recased * min(num_words / NOMINAL_WORDS, 1), 3)
     fitted |= WITH_SILVER.get(preset, {}) if has_silver else {}
     fitted |= _for_continuing(config) if is_continued else {}
     config = config.override({**fitted, **(settings or {})})

@@ -5,7 +5,7 @@ by a space, which no label can hold.
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from parser.corpus.phrases import children_of
 from parser.corpus.trees import ROOT, non_projective_words, universal_label
@@ -24,8 +24,15 @@ def lift(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list[s
     return new_heads, new_labels
 
 
-def lower(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list[str]]:
-    """Moves each lifted arc down to the first word, breadth first, with the label it names."""
+def lower(
+    heads: Sequence[int],
+    labels: Sequence[str],
+    are_rivals: Callable[[str, str], bool] = lambda *_: False,
+) -> tuple[list[int], list[str]]:
+    """Moves each lifted arc down to the first word, breadth first, with the label it names.
+
+    It passes over a word that has a child whose label is a rival of its own.
+    """
     new_heads, new_labels = list(heads), [plain_label(label) for label in labels]
     children = children_of(heads)
     top_down = [ROOT]
@@ -43,7 +50,10 @@ def lower(heads: Sequence[int], labels: Sequence[str]) -> tuple[list[int], list[
         queue = deque(sorted(siblings, key=lambda s: (s in adjacent, abs(s - word))))
         while queue:
             candidate = queue.popleft()
-            if universal_label(new_labels[candidate - 1]) == wanted:
+            others = (new_labels[child - 1] for child in children[candidate])
+            if universal_label(new_labels[candidate - 1]) == wanted and not any(
+                are_rivals(new_labels[word - 1], other) for other in others
+            ):
                 children[head] = siblings
                 children[candidate].append(word)
                 new_heads[word - 1] = candidate

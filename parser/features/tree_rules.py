@@ -11,7 +11,7 @@ from jaxtyping import Int
 
 from parser.corpus.pseudo_projective import plain_label
 from parser.corpus.sentence import EMPTY
-from parser.corpus.trees import ROOT, Tree
+from parser.corpus.trees import ROOT, Tree, universal_label
 from parser.features.vocabulary import NUM_SPECIALS, Vocabulary
 
 # What is known of a dependent's own children when it is attached.
@@ -68,7 +68,7 @@ class TreeRules:
         """
         counts, old = _Counts(trees, tags), base or cls()
 
-        def holds(count: _Count, is_old: bool) -> bool:
+        def holds(count: _Count, is_old: bool = False) -> bool:
             is_rare = count.seen <= MAX_EXCEPTIONS * count.occasions
             return is_rare and (is_old or count.expected >= evidence * (count.seen + 1))
 
@@ -77,10 +77,11 @@ class TreeRules:
             pairs |= {(label, tag) for label in known for tag in known[label]}
             found = defaultdict(list)
             for label, tag in sorted(pairs):
-                is_leaf = children == PARENT and holds(counts.of_parent(label), is_old=False)
-                if is_leaf or holds(
-                    counts.of_pair(label, tag, children), tag in known.get(label, ())
-                ):
+                own = counts.of_pair([label], tag, children)
+                # A rare subtype that never has the tag borrows the evidence of its whole type.
+                kin = [] if own.seen else [counts.of_pair(counts.kin(label), tag, children)]
+                leaf = [counts.of_parent(label)] if children == PARENT else []
+                if holds(own, tag in known.get(label, ())) or any(map(holds, kin + leaf)):
                     found[label].append(tag)
             return dict(found)
 
@@ -95,6 +96,9 @@ class TreeRules:
             misfits(PARENT, old.parents),
             _within_limit(exclusive),
         )
+
+    def are_rivals(self, label: str, other: str) -> bool:
+        return sorted((label, other)) in self.exclusive
 
     def describe(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
@@ -163,10 +167,14 @@ class _Counts:
         seen, size = sum(self.words[label, tag, PARENT] for tag in self.tags), self.labels[label]
         return _Count(seen, size * self.kinds[PARENT] / self.total, size)
 
-    def of_pair(self, label: str, tag: str, children: int) -> _Count:
-        sizes = self.labels[label], self.tags[tag]
+    def kin(self, label: str) -> list[str]:
+        return [other for other in self.labels if universal_label(other) == universal_label(label)]
+
+    def of_pair(self, labels: Sequence[str], tag: str, children: int) -> _Count:
+        sizes = sum(self.labels[label] for label in labels), self.tags[tag]
         expected = sizes[0] * sizes[1] * self.kinds[children] / self.total**2
-        return _Count(self.words[label, tag, children], expected, min(sizes))
+        seen = sum(self.words[label, tag, children] for label in labels)
+        return _Count(seen, expected, min(sizes))
 
     def of_siblings(self, first: str, second: str) -> _Count:
         sizes = self.children[first], self.children[second]

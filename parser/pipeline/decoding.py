@@ -74,10 +74,10 @@ def best_trees(
     arcs = engine.best_arcs(inputs, lengths, search, _table(parser, given))
     trees, label_ids = parser.trees(arcs, lengths), arcs[1]
     if given:
-        return [_finished(parser, tree, part) for tree, part in zip(trees, given)]
+        return [_finished(engine, tree, part) for tree, part in zip(trees, given)]
     numbers = np.arange(len(lengths)).repeat(lengths)
     for number in set(numbers[parser.is_marked[label_ids]]):
-        trees[number] = _finished(parser, trees[number])
+        trees[number] = _finished(engine, trees[number])
     return trees
 
 
@@ -97,7 +97,7 @@ def ranked_trees(
         for place in np.flatnonzero(scores[number] > -np.inf):
             labels = parser.label_names[label_ids[words, place]].tolist()
             tree = Tree(heads[words, place].tolist(), labels)
-            tree = _finished(parser, tree, given[number] if given else None)
+            tree = _finished(engine, tree, given[number] if given else None)
             if all(tree != other.tree for other in beam):
                 beam.append(Ranked(tree, float(scores[number, place])))
     return beams
@@ -133,9 +133,10 @@ def _table(parser: ParserVocabulary, given: Sequence[PartialTree] | None) -> np.
     return None if given is None else given_table(given, parser.labels)
 
 
-def _finished(parser: ParserVocabulary, tree: Tree, given: PartialTree | None = None) -> Tree:
+def _finished(engine: Engine, tree: Tree, given: PartialTree | None = None) -> Tree:
+    parser, rules = engine.components.parser, engine.components.tree_rules
     if pseudo_projective.LIFTED in "".join(tree.labels):
-        tree = Tree(*pseudo_projective.lower(*tree))
+        tree = Tree(*pseudo_projective.lower(*tree, rules.are_rivals))
     if given:
         tree = Tree(*impose(given, *tree, FALLBACK_LABELS[RIGHT_ARC]))
     return Tree(*extra_roots.unfold(*tree)) if parser.has_extra_roots else tree

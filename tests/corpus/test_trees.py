@@ -20,6 +20,12 @@ def test_lifting_an_extraposed_phrase():
     assert lower(*lifted) == (heads, labels)
 
 
+def test_an_arc_is_not_lowered_to_a_head_that_has_its_rival():
+    heads, labels = [2, 0, 2, 3, 3], ["obj xcomp", "root", "xcomp", "obj", "xcomp"]
+    assert lower(heads, labels)[0][0] == 3
+    assert lower(heads, labels, lambda *pair: pair == ("obj", "obj"))[0][0] == 5
+
+
 def test_lifting_gives_a_projective_tree_and_lowering_any_labels_gives_a_tree():
     rng = np.random.default_rng(1)
     for length in rng.integers(1, 15, 300).tolist():

@@ -22,6 +22,13 @@ def test_rules_need_evidence():
     assert not TreeRules.learn([CLAUSE] * 5, [TAGS] * 5, 8)
 
 
+def test_a_rare_subtype_obeys_the_rules_of_its_type_unless_it_breaks_them():
+    rare = CLAUSE._replace(labels=["det:poss", *CLAUSE.labels[1:]])
+    rules = TreeRules.learn([CLAUSE] * 3000 + [rare], [TAGS] * 3000 + [["PRON", *TAGS[1:]]], 8)
+    assert "PRON" in rules.childless["det"]
+    assert "NOUN" in rules.childless["det:poss"] and "PRON" not in rules.childless["det:poss"]
+
+
 def test_a_continued_model_keeps_the_rules_that_its_new_trees_obey():
     base = TreeRules.learn([CLAUSE] * 300, [TAGS] * 300, 8)
     twice = CLAUSE._replace(labels=["det", "nsubj", "root", "nsubj", "punct"])

@@ -52,6 +52,25 @@ def test_a_lexicon_gives_irregular_forms_under_their_tags(tmp_path):
     assert [lemma.lower() for lemma in lemmatizer.lemmatize(entries)] == ["slay", "bear", "slew"]
 
 
+def test_a_lexicon_overrules_a_wrong_inflection_unless_the_word_is_a_lemma_too():
+    def base(form):
+        return form, "VERB", "_", "VerbForm=Inf"
+
+    words = WordList({"5 1": "slew slay ground grounded grind"}, {})
+    examples = [(past(form), lemma) for form, lemma in verbs().items()]
+    examples += [(base(lemma), lemma) for lemma in verbs().values()]
+    lemmatizer = learned(examples, words, {"slew": [["slay", ""]], "ground": [["grind", ""]]})
+    lemmatizer.ranker.weights["lexicon"] = -10.0
+    assert lemmatizer.lemmatize(map(base, ["slew", "ground"])) == ["slay", "ground"]
+
+
+def test_a_name_in_lower_case_gets_the_capital_that_the_treebank_gives_names():
+    names = [stem.capitalize() + "a" for stem in STEMS]
+    forms = [*names, *names, *map(str.lower, names[1:])]
+    lemmatizer = learned([((form, "PROPN", "_", "_"), form.capitalize()) for form in forms])
+    assert lemmatizer.lemmatize([(names[0].lower(), "PROPN", "_", "_")]) == names[:1]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

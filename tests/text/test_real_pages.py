@@ -11,6 +11,7 @@ from parser.text import segmenter
 from parser.text.atoms import Atomizer, slices
 from parser.text.folding import INVISIBLE, Folding
 from parser.text.lines import line_kinds, with_mended_words
+from parser.text.whole_tokens import SHAPES, Shapes
 from parser.text.word_list import (
     ABBREVIATION,
     LOWER_CASE,
@@ -88,6 +89,18 @@ def test_atoms_hold_all_that_is_visible_and_whole_clusters(text):
 def test_no_model_cuts_an_address_or_a_cluster(en, whole):
     assert whole in tokens_of(en, f"Look (at {whole}), or at {whole}.")[0]
     assert tokens_of(en, f"It is {whole}.")[0][-2:] == [whole, "."]
+
+
+@pytest.mark.parametrize(
+    ("text", "wholes"),
+    [
+        ("300.000, 1,250.75 or 2,5.", ["300.000", "1,250.75", "2,5"]),
+        ("Points 1,2,3 of 2019,2020", []),
+    ],
+)
+def test_a_number_keeps_its_separators_and_a_list_of_numbers_is_none(text, wholes):
+    found = Shapes(list(SHAPES)[1:]).find(text, ATOMIZER.split(text))
+    assert [text[start:end] for start, end, _ in found] == wholes
 
 
 def test_an_invisible_character_is_neither_a_word_nor_a_sentence(en):

@@ -27,6 +27,7 @@ MIN_STEM, MAX_ENDING = 3, 3  # of a known lemma that no edit leads to
 TAG_NOISE = 0.05
 # Tags under which this share of at least so many words are their own lemmas need no ranking.
 PLAIN_SHARE, MIN_PLAIN_WORDS = 0.96, 25
+NUM_USUAL_EDITS = 8  # of a UPOS: a word whose forms by these are words too is a lemma
 NUM_GENERAL_FEATURES = 8  # see `_features`
 
 
@@ -95,14 +96,19 @@ class Ranker:
         It is learned a second time by its general features alone, or the many particular ones
         would leave them too little weight for a word that is really new.
         """
+
+        def spelling(form: str, lemma: str) -> str:
+            """`India` still shows its lemma to `india`, but `Cats` does not to `cats`."""
+            return form if form.lower() == lemma.lower() else form.lower()
+
         uses = defaultdict(list)
         for (entry, lemma), count in examples.items():
-            uses[lemma].append((entry[0].lower(), entry[1], count))
+            uses[lemma].append((spelling(entry[0], lemma), entry[1], count))
 
         def lessons() -> Iterator[choices.Choice]:
             for entry, lemma in choices.with_wrong_tags(examples, TAG_NOISE):
-                word = entry[0].lower()
-                tags = [tag for w, tag, n in uses[lemma] if w != word for _ in range(min(n, 2))]
+                word, gone = entry[0].lower(), spelling(entry[0], lemma)
+                tags = [tag for w, tag, n in uses[lemma] if w != gone for _ in range(min(n, 2))]
                 is_known = 1 + (entry[1] in tags) if len(tags) > 1 else 0
                 found = self._candidates(entry, {lemma: is_known}, _edit(entry[0], lemma))
                 if lemma in found and len(found) > 1:
@@ -129,23 +135,55 @@ class Ranker:
         """Returns whether the guess leaves the word as it is, and nothing speaks against that."""
         if not any(map(str.isalpha, entry[0])):
             return True
+        if guess.islower() and self._is_name(guess, entry[1]):
+            return False
         return guess.lower() == entry[0].lower() and " ".join(entry[1:]) in self._plain
 
     def lemma(self, entry: Entry, guess: str) -> str:
         found = self._candidates(entry, {}, None)
         found.get(guess, []).append(GUESS)
-        return max(found, key=lambda lemma: choices.score(self.weights, found[lemma]))
+        eligible = self._irregular(entry) or found
+        return max(eligible, key=lambda lemma: choices.score(self.weights, found[lemma]))
+
+    def _listed(self, entry: Entry) -> list[str]:
+        # A name that is spelled like an inflected word is seldom that word.
+        tags = (entry[1],) if entry[1] == "PROPN" else (entry[1], "")
+        return [lemma for lemma, tag in self.lexicon.get(entry[0].lower(), ()) if tag in tags]
+
+    def _irregular(self, entry: Entry) -> list[str]:
+        """Returns the lexicon's lemmas where they hold, however the tagger reads the inflection.
+
+        They do not if the word may be a lemma itself, as `bore` may; if the text has the word
+        but not the lemma, as with `trivia`; or if the edit is another UPOS's, as in `swimming`.
+        """
+        word, upos, listed = entry[0].lower(), entry[1], self._listed(entry)
+        if not listed or self.knows(word, upos):
+            return []
+        usual = sorted(self.edits.get(upos, ()), key=lambda edit: -edit[4])[:NUM_USUAL_EDITS]
+        forms = {word.removesuffix(e[3]) + e[2] for e in usual if word.endswith(e[3])} - {word}
+        if len(usual) < 2 or any(map(self._frequency, forms)):
+            return []
+        used = [lemma for lemma in listed if self._frequency(lemma) or not self._frequency(word)]
+        edits = {lemma: _edit(word, lemma) for lemma in used}
+        return [
+            lemma
+            for lemma, edit in edits.items()
+            if (upos, edit) in self._support
+            or all((t, edit) not in self._support for t in self.edits)
+        ]
+
+    def _is_name(self, word: str, upos: str) -> bool:
+        has_capital = self.words is not None and self.words.case(word) == NAME
+        return has_capital or self.knows(word.capitalize(), upos)
 
     def _candidates(
         self, entry: Entry, own_lemma: Mapping[str, int], own_edit: Edit | None
     ) -> dict[str, list[str]]:
         """Returns each lemma's features. The last two arguments take a word out of the counts."""
         form, upos = entry[:2]
-        # A name that is spelled like an inflected word is seldom that word.
-        tags = (upos,) if upos == "PROPN" else (upos, "")
-        listed = [lemma for lemma, tag in self.lexicon.get(form.lower(), ()) if tag in tags]
         known, found = self._known.get(upos, ()), dict[str, list[str]]()
-        for casing, word in _casings(form).items():
+        listed = self._listed(entry)
+        for casing, word in _casings(form, self._is_name(form, upos)).items():
             for lemma, edit in self._edited(word, upos, listed):
                 support = self._support.get((upos, edit), 0) - (edit == own_edit)
                 is_known = own_lemma.get(lemma, (lemma in known) + (lemma in self._any_known))
@@ -210,10 +248,11 @@ class Ranker:
         return self.words.frequency(word) if self.words else 0
 
 
-def _casings(form: str) -> dict[str, str]:
+def _casings(form: str, is_name: bool) -> dict[str, str]:
     """Returns the distinct spellings that a lemma may start from."""
     spellings = {form.lower(): "lower", form: "keep"}
-    spellings |= {form.capitalize(): "capitalize"} if form.isupper() and len(form) > 1 else {}
+    if len(form) > 1 and (form.isupper() or (form.islower() and is_name)):
+        spellings[form.capitalize()] = "capitalize"
     return {casing: word for word, casing in spellings.items()}
 
 

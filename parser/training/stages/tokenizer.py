@@ -34,6 +34,8 @@ from parser.training.stages.labeler import LabelerTraining, Sequences
 from parser.training.training_run import TrainingRun
 
 STAGE, LEARNS = "tokenizer", ("tokenizer",)
+# Tokens with spaces are learned by heart within an epoch, so their share raises the dropout.
+SPACED_CAUTION = 20
 
 
 def train(run: TrainingRun) -> None:
@@ -48,11 +50,12 @@ def train(run: TrainingRun) -> None:
         return
     config, text = run.recipe.config, run.recipe.text
     lessons = _Lessons(tokenizer, sentences, text.sample if text else [], config.text)
+    caution = 1 + SPACED_CAUTION * lessons.spaced_share
     # Gold keeps its updates, and a rare word stays rare although each pass repeats it.
     own = dataclasses.replace(
         config.tokenizer,
         min_updates=round(config.tokenizer.min_updates * lessons.growth),
-        feature_dropout=config.tokenizer.feature_dropout * lessons.growth,
+        feature_dropout=config.tokenizer.feature_dropout * lessons.growth * caution,
     )
     network, size = engine.tokenizer.network, round(lessons.gold_atoms * lessons.growth)
     training = LabelerTraining(run, "tokenizer", network, own, size, VectorTable())
@@ -75,6 +78,7 @@ class _Lessons:
         self.passages = list(passages_of(sentences))
         whole = gold_text(sentences)
         self.pairs = PairCounts(tokenizer, whole)
+        self.spaced_share = sum(" " in token.form for token in whole.tokens) / len(whole.tokens)
         self.own_pairs = [PairCounts(tokenizer, spelled(passage)) for passage in self.passages]
         self.gold = list(map(self._of_gold, map(spelled, self.passages), self.own_pairs))
         self.gold_atoms = sum(len(part.features) for part in self.gold)
