@@ -34,8 +34,8 @@ from parser.training.stages.labeler import LabelerTraining, Sequences
 from parser.training.training_run import TrainingRun
 
 STAGE, LEARNS = "tokenizer", ("tokenizer",)
-# Tokens with spaces are learned by heart within an epoch, so their share raises the dropout.
-SPACED_CAUTION = 20
+# Tokens with spaces are learned by heart within an epoch, so their share raises both dropouts.
+SPACED_CAUTION, MAX_DROPOUT = 20, 0.99
 
 
 def train(run: TrainingRun) -> None:
@@ -55,9 +55,11 @@ def train(run: TrainingRun) -> None:
     own = dataclasses.replace(
         config.tokenizer,
         min_updates=round(config.tokenizer.min_updates * lessons.growth),
+        dropout=min(config.tokenizer.dropout + lessons.spaced_share, MAX_DROPOUT),
         feature_dropout=config.tokenizer.feature_dropout * lessons.growth * caution,
     )
-    network, size = engine.tokenizer.network, round(lessons.gold_atoms * lessons.growth)
+    network = engine.tokenizer.network.clone(config=own)
+    size = round(lessons.gold_atoms * lessons.growth)
     training = LabelerTraining(run, "tokenizer", network, own, size, VectorTable())
     dev = with_text(run.dev)
     score = _boundary_f1(engine, tokenizer, gold_text(dev)) if dev else None
