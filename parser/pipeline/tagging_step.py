@@ -15,6 +15,9 @@ from parser.features.tree_rules import CHILDLESS, PARENT, tag_set
 from parser.features.vocabulary import NUM_SPECIALS, UNKNOWN_ID
 from parser.pipeline.engine import Engine, Lengths
 
+# A word whose UPOS has changed gets its other tags from this many words on each side.
+CONTEXT_WORDS = 3
+
 
 def analyse(
     engine: Engine, forms: Sequence[str], lengths: Lengths, given: np.ndarray | None = None
@@ -104,13 +107,16 @@ def fit_tags_to_trees(
     is_changed = (fitting > 0) & (fitting & tag_set(analysis.tags[:, 0] - NUM_SPECIALS) == 0)
     if not is_changed.any():
         return
-    chosen, wanted = np.unique(owners[is_changed]), analysis.tags.copy()
+    wanted, changed = analysis.tags.copy(), np.flatnonzero(is_changed)
     # The lowest bit is the commonest tag.
-    wanted[is_changed, 0] = np.log2((fitting & -fitting)[is_changed]) + NUM_SPECIALS
-    again = [Sentence.unannotated(sentences[number].forms) for number in chosen]
-    _fill(engine, again, wanted[np.isin(owners, chosen)], keep_tags=False)
-    retagged = dict(zip(chosen.tolist(), again))
-    for word in np.flatnonzero(is_changed).tolist():
-        owner, place = owners[word], word - firsts[owners[word]]
+    wanted[changed, 0] = np.log2((fitting & -fitting)[changed]) + NUM_SPECIALS
+    places = [(sentences[owners[word]], word - firsts[owners[word]]) for word in changed.tolist()]
+    again, given = [], []
+    for word, (sentence, place) in zip(changed.tolist(), places):
+        before, after = min(place, CONTEXT_WORDS), min(len(sentence) - place, CONTEXT_WORDS + 1)
+        again.append(Sentence.unannotated(sentence.forms[place - before : place + after]))
+        given.append(wanted[word - before : word + after])
+    _fill(engine, again, np.concatenate(given), keep_tags=False)
+    for (sentence, place), part in zip(places, again):
         for name in (*components.tagset.columns, *["lemmas"] * bool(components.lemmatizer)):
-            getattr(sentences[owner], name)[place] = getattr(retagged[owner], name)[place]
+            getattr(sentence, name)[place] = getattr(part, name)[min(place, CONTEXT_WORDS)]

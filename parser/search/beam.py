@@ -140,7 +140,7 @@ class BeamSearch:
     def _step(self, loop: _Loop) -> _Loop:
         trellis, active, num_actions = loop.trellis, loop.active, len(self.inventory)
         lookup = self._lookup(trellis.states)
-        candidates = self._cheapest(loop.beam, self._expand_all(lookup, loop))
+        candidates = self._cheapest(self._expand_all(lookup, loop))
         scores, choices = best_candidates(candidates)
         first_link = loop.step * self._links_per_step + self._places[:, :1]
         parents, actions = first_link + choices // num_actions, choices % num_actions
@@ -178,14 +178,21 @@ class BeamSearch:
         )
 
     def _expand(self, lookup: Lookup, row: Scalar, state: State, score: Array) -> Array:
-        """Returns the total score of each action. A finished state idles with action 0."""
+        """Returns the total score of each action. A finished state idles with action 0.
+
+        With a `cost`, only its cheapest actions have one, and minus their cost follows as a column.
+        """
         legal = self.inventory.mask(self.system.legal(state))
         scores = self.scorer(row, self.system.features(state, lookup), legal)
         idle = jnp.where(jnp.arange(len(self.inventory)) == 0, 0.0, -jnp.inf)
         scores = jnp.where(self.system.is_finished(state), idle, jnp.where(legal, scores, -jnp.inf))
-        return jnp.where(score > -jnp.inf, score + scores, -jnp.inf)
+        scores = jnp.where(score > -jnp.inf, score + scores, -jnp.inf)
+        if self.cost is None:
+            return scores
+        merits = jnp.where(scores > -jnp.inf, -self.cost(row, state).astype(scores.dtype), -jnp.inf)
+        return jnp.append(jnp.where(merits == merits.max(), scores, -jnp.inf), merits.max())
 
-    def _expand_all(self, lookup: Lookup, loop: _Loop) -> Float[Array, "batch beam actions"]:
+    def _expand_all(self, lookup: Lookup, loop: _Loop) -> Float[Array, "batch beam columns"]:
         # An accelerator scores every place faster than it loops over chunks of the living ones.
         if self.margin is None or self._per_step <= MIN_CHUNK or is_accelerator():
             return _over_beams(self._expand, lookup)(self._rows, loop.beam, loop.scores)
@@ -196,15 +203,15 @@ class BeamSearch:
             return jax.vmap(functools.partial(self._expand, lookup))(rows, states, scores)
 
         is_alive, chunk_size = loop.scores.ravel() > -jnp.inf, max(self._num_rows, MIN_CHUNK)
-        candidates = map_chosen(expand_at, is_alive, len(self.inventory), chunk_size)
+        num_columns = len(self.inventory) + (self.cost is not None)
+        candidates = map_chosen(expand_at, is_alive, num_columns, chunk_size)
         return candidates.reshape(self._num_rows, self.beam_size, -1)
 
-    def _cheapest(self, beam: State, candidates: Array) -> Float[Array, "batch beam actions"]:
+    def _cheapest(self, expanded: Array) -> Float[Array, "batch beam actions"]:
         if self.cost is None:
-            return candidates
-        costs = jax.vmap(jax.vmap(self.cost))(self._rows, beam)
-        costs = jnp.where(candidates > -jnp.inf, costs, jnp.iinfo(jnp.int32).max)
-        return jnp.where(costs == costs.min(axis=(1, 2), keepdims=True), candidates, -jnp.inf)
+            return expanded
+        scores, merits = expanded[..., :-1], expanded[..., -1:]
+        return jnp.where(merits == merits.max(axis=1, keepdims=True), scores, -jnp.inf)
 
     def _advance(self, lookup: Lookup, link: Scalar, action: Scalar) -> State:
         state = lookup(link)
