@@ -30,8 +30,9 @@ def read_lexicon(sources: Sequence[Source]) -> Lexicon:
         for number, line in _entries(source):
             form, *rest = filter(None, map(str.strip, line.split("\t" if "\t" in line else None)))
             upos = rest.pop() if len(rest) > 1 and rest[-1] in UPOS_TAGS else ""
-            if not 1 <= len(rest) <= 4 or any(set(lemma) & set(";=|") for lemma in rest[1:]):
-                wanted = "a form, its lemma and optionally a UPOS tag, between tabs or spaces"
+            if not 1 <= len(rest) <= 4 or _is_misread(form, rest):
+                wanted = "a form, its lemma and optionally a UPOS tag such as VERB, unquoted"
+                wanted += " and between tabs or spaces"
                 raise InputError(source.name, number, f"expected {wanted}, not {quote(line)}")
             known = lemmas[form.lower()]
             known += [[lemma, upos] for lemma in rest if [lemma, upos] not in known]
@@ -43,6 +44,16 @@ def read_lexicon(sources: Sequence[Source]) -> Lexicon:
         raise ArcbeamError(f"{', '.join(source.name for source in sources)}: holds no entries")
     files = [Path(source.name).name for source in sources]
     return Lexicon(dict(lemmas), {"files": files, "sha256": digest.hexdigest()})
+
+
+def _is_misread(form: str, lemmas: Sequence[str]) -> bool:
+    """Whether a quoted cell, a tag of another kind or one out of place would pass for a word."""
+    return any(
+        word[0] == word[-1] == '"' or word in UPOS_TAGS - {"X"} for word in (form, *lemmas)
+    ) or any(
+        set(word) & set(";=|") or word.upper() in UPOS_TAGS or word.isupper() > form.isupper()
+        for word in lemmas[1:]
+    )
 
 
 def read_abbreviations(source: Source) -> list[str]:

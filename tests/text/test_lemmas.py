@@ -76,6 +76,10 @@ def test_a_name_in_lower_case_gets_the_capital_that_the_treebank_gives_names():
     [
         ("a b\nalone\n", "forms.txt:2: expected a form"),
         ("go\twent\tV;PST\n", "forms.txt:1: "),
+        ("went go VBD\n", "such as VERB"),
+        ("went go verb\n", "such as VERB"),
+        ("went VERB go\n", "such as VERB"),
+        ('"went"\t"go"\n', "unquoted"),
         ("", "no entries"),
     ],
 )
