@@ -13,7 +13,7 @@ from parser.config.settings import LabelerConfig
 from parser.corpus.word_forms import normalize_word
 from parser.features.spelling import Spelling, atom_features
 from parser.text.atoms import Atomizer, Atoms, slices
-from parser.text.folding import Folding
+from parser.text.folding import Folding, plain_character
 from parser.text.lines import (
     MAX_LINE_CHARS,
     NUM_LINE_KINDS,
@@ -131,7 +131,9 @@ class Tokenizer:
         ids = list(self.spelling.vocabulary.ids(atom_features(word)))
         if self.words:
             category = unicodedata.category(atom[0])
-            sign = 1 + CATEGORIES.index(category) if category in CATEGORIES else 0
+            # A dash that is read as a hyphen must still differ from one, which joins words.
+            is_dash = word == "-" and plain_character(atom[0]) != "-"
+            sign = 1 + CATEGORIES.index(category) if category in CATEGORIES and not is_dash else 0
             case = self.words.case(word) * 3 + word[0].isupper() + word.isupper()
             signs = self._first_page_id + NUM_LINE_KINDS
             cases = signs + 1 + len(CATEGORIES)

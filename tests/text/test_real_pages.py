@@ -11,6 +11,7 @@ from parser.text import segmenter
 from parser.text.atoms import Atomizer, slices
 from parser.text.folding import INVISIBLE, Folding
 from parser.text.lines import line_kinds, with_mended_words
+from parser.text.tokenizer import Tokenizer
 from parser.text.whole_tokens import SHAPES, Shapes
 from parser.text.word_list import (
     ABBREVIATION,
@@ -101,6 +102,13 @@ def test_no_model_cuts_an_address_or_a_cluster(en, whole):
 def test_a_number_keeps_its_separators_and_a_list_of_numbers_is_none(text, wholes):
     found = Shapes(list(SHAPES)[1:]).find(text, ATOMIZER.split(text))
     assert [text[start:end] for start, end, _ in found] == wholes
+
+
+def test_the_tokenizer_tells_a_hyphen_from_a_dash_that_is_read_as_one(en):
+    config, described = en.engine.components.config, en.engine.components.tokenizer.describe()
+    tokenizer = Tokenizer(config.tokenizer, Folding("", {"dash": "-"}), word_list(), **described)
+    hyphen, other_hyphen, dash = (tokenizer.features(tokenizer.read(sign)) for sign in "-‐—")
+    assert (hyphen == other_hyphen).all() and (hyphen != dash).sum() == 1
 
 
 def test_an_invisible_character_is_neither_a_word_nor_a_sentence(en):
