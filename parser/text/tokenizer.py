@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import regex
 
 from parser.base.memo import Memo
 from parser.config.settings import LabelerConfig
@@ -37,6 +38,8 @@ NUM_PAIR_KINDS = 16
 CATEGORIES = ("Pi", "Pf", "Ps", "Pe", "Pd", "Po", "Sc", "So")
 NUM_CASE_KINDS, NUM_STOP_KINDS = 12, 3
 NUM_PAGE_FEATURES = NUM_LINE_KINDS + 1 + len(CATEGORIES) + NUM_CASE_KINDS + NUM_STOP_KINDS
+MAX_LONE_MARKS = 4
+MARKS, QUOTE, OPENING = map(regex.compile, (r"\p{P}+", r"\p{Quotation_Mark}", r"[\p{Pi}\p{Ps}]"))
 
 
 # The network: from feature ids [atoms, features] and segments [atoms] to [atoms, BOUNDARIES].
@@ -176,5 +179,24 @@ class Tokenizer:
             first, end = ends.searchsorted(match.span(), side="right")
             ends_token[first:end], ends_sentence[first:end] = must_end[first:end], False
             ends_token[end - 1] = True
+        if self.words:
+            ends_sentence = _without_lone_marks(text, ends_sentence & ends_token)
         flags = ENDS_SENTENCE * (ends_sentence | text.is_last) + IS_MULTIWORD * is_multiword
         return ends_token * (ENDS_TOKEN + flags)
+
+
+def _without_lone_marks(text: Text, ends: np.ndarray) -> np.ndarray:
+    """Joins a would-be sentence of a few marks to its neighbour, if it quotes or touches that."""
+    ends, lasts = ends.copy(), np.flatnonzero(ends | text.is_last)
+    firsts = np.append(0, lasts[:-1] + 1)
+    is_short = lasts - firsts < MAX_LONE_MARKS
+    for first, last in zip(firsts[is_short].tolist(), lasts[is_short].tolist()):
+        marks = "".join(text.strings[first : last + 1])
+        if not MARKS.fullmatch(marks):
+            continue
+        follows = first > 0 and not text.is_last[first - 1]
+        if (OPENING.match(marks[-1]) and not text.is_last[last]) or not follows:
+            ends[last] &= not QUOTE.search(marks)
+        elif QUOTE.search(marks) or text.gap_kinds[first - 1] == UNSPACED:
+            ends[first - 1] = False
+    return ends

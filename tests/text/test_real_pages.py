@@ -11,7 +11,7 @@ from parser.text import segmenter
 from parser.text.atoms import Atomizer, slices
 from parser.text.folding import INVISIBLE, Folding
 from parser.text.lines import line_kinds, with_mended_words
-from parser.text.tokenizer import Tokenizer
+from parser.text.tokenizer import BOUNDARIES, ENDS_SENTENCE, ENDS_TOKEN, Tokenizer
 from parser.text.whole_tokens import SHAPES, Shapes
 from parser.text.word_list import (
     ABBREVIATION,
@@ -109,6 +109,16 @@ def test_the_tokenizer_tells_a_hyphen_from_a_dash_that_is_read_as_one(en):
     tokenizer = Tokenizer(config.tokenizer, Folding("", {"dash": "-"}), word_list(), **described)
     hyphen, other_hyphen, dash = (tokenizer.features(tokenizer.read(sign)) for sign in "-‐—")
     assert (hyphen == other_hyphen).all() and (hyphen != dash).sum() == 1
+
+
+def test_a_quotation_mark_is_no_sentence_unless_it_is_a_paragraph(tiny, monkeypatch):
+    def always_ends_a_sentence(features, segments):
+        return np.tile(9.0 * (BOUNDARIES == ENDS_TOKEN + ENDS_SENTENCE), (len(features), 1))
+
+    model = parser.load(tiny)
+    monkeypatch.setattr(model.engine, "boundary_logits", always_ends_a_sentence)
+    sentences = model.parse('« Oui » non « si... *\n\n"', until="tokenize")
+    assert [s.text for s in sentences] == ["« Oui »", "non", "« si...", "*", '"']
 
 
 def test_an_invisible_character_is_neither_a_word_nor_a_sentence(en):
