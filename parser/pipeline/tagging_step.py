@@ -15,8 +15,8 @@ from parser.features.tree_rules import CHILDLESS, PARENT, tag_set
 from parser.features.vocabulary import NUM_SPECIALS, UNKNOWN_ID
 from parser.pipeline.engine import Engine, Lengths
 
-# A word whose UPOS has changed gets its other tags from this many words on each side.
-CONTEXT_WORDS = 3
+# A word whose UPOS has changed gets its other tags from this many of its neighbours on each side.
+CONTEXT_WORDS = 1
 
 
 def analyse(

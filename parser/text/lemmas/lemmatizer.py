@@ -6,7 +6,7 @@ suffix makes a guess. Unless the guess is a known lemma, a linear model has the 
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 from parser.base.limits import MAX_FEATURE_CHARS
@@ -179,10 +179,10 @@ class Lemmatizer:
         if len(form) > MAX_FEATURE_CHARS:
             return form
         entry: Entry = form, given[1], given[2], given[3]
-        lemmas = self.homographs.get(_homograph_key(entry), ())
+        lemmas = self.homographs.get(_homograph_key(entry))
         if lemmas and (chosen := self._first_fit(given[4:], form)) and chosen in lemmas:
             return chosen
-        rules = (self.table.get(key, NO_RULE) for key in contexts(entry))
+        rules = map(self.table.get, contexts(entry), repeat(NO_RULE))
         if lemma := self._first_fit(islice(rules, NUM_LEXICAL_CONTEXTS), form):
             return lemma
         guess = self._first_fit(chain(given[4:], rules), form) or form
@@ -246,7 +246,7 @@ def _learn_table(
 
 
 def _homograph_key(entry: Entry) -> str:
-    return "\t".join([entry[0].lower(), *entry[1:]])
+    return f"{entry[0].lower()}\t{entry[1]}\t{entry[2]}\t{entry[3]}"
 
 
 def _homographs(counts: Counter[tuple[Entry, str]]) -> dict[str, list[str]]:

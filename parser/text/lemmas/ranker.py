@@ -112,7 +112,8 @@ class Ranker:
                 is_known = 1 + (entry[1] in tags) if len(tags) > 1 else 0
                 found = self._candidates(entry, {lemma: is_known}, _edit(entry[0], lemma))
                 if lemma in found and len(found) > 1:
-                    right, own = list(found).index(lemma), list(found.values())
+                    right = list(found).index(lemma)
+                    own = [self._features(entry, candidate) for candidate in found.values()]
                     yield choices.Choice(word, own, right)
                     yield choices.Choice(word, [f[-NUM_GENERAL_FEATURES:] for f in own], right)
 
@@ -133,17 +134,24 @@ class Ranker:
 
     def is_plain(self, entry: Entry, guess: str) -> bool:
         """Returns whether the guess leaves the word as it is, and nothing speaks against that."""
-        if not any(map(str.isalpha, entry[0])):
-            return True
-        if guess.islower() and self._is_name(guess, entry[1]):
-            return False
-        return guess.lower() == entry[0].lower() and " ".join(entry[1:]) in self._plain
+        if guess.lower() == entry[0].lower() and " ".join(entry[1:]) in self._plain:
+            return not (guess.islower() and self._is_name(guess, entry[1]))
+        return not any(map(str.isalpha, entry[0]))
 
     def lemma(self, entry: Entry, guess: str) -> str:
         found = self._candidates(entry, {}, None)
-        found.get(guess, []).append(GUESS)
-        eligible = self._irregular(entry) or found
-        return max(eligible, key=lambda lemma: choices.score(self.weights, found[lemma]))
+        eligible = self._irregular(entry) or list(found)
+        # To save time: where the text has a likely lemma, one that it lacks would not win.
+        if (least := self._frequency(entry[0])) and any(
+            self._frequency(lemma) >= least for lemma in eligible if found[lemma].edit != IDENTITY
+        ):
+            eligible = [w for w in eligible if self._frequency(w) or w == guess]
+
+        def score(lemma: str) -> float:
+            features = self._features(entry, found[lemma])
+            return choices.score(self.weights, features + [GUESS] * (lemma == guess))
+
+        return max(eligible, key=score)
 
     def _listed(self, entry: Entry) -> list[str]:
         # A name that is spelled like an inflected word is seldom that word.
@@ -178,10 +186,10 @@ class Ranker:
 
     def _candidates(
         self, entry: Entry, own_lemma: Mapping[str, int], own_edit: Edit | None
-    ) -> dict[str, list[str]]:
-        """Returns each lemma's features. The last two arguments take a word out of the counts."""
+    ) -> dict[str, _Candidate]:
+        """The last two arguments take a word out of the counts."""
         form, upos = entry[:2]
-        known, found = self._known.get(upos, ()), dict[str, list[str]]()
+        known, found = self._known.get(upos, ()), dict[str, _Candidate]()
         listed = self._listed(entry)
         for casing, word in _casings(form, self._is_name(form, upos)).items():
             for lemma, edit in self._edited(word, upos, listed):
@@ -191,8 +199,9 @@ class Ranker:
                     support >= MIN_SUPPORT or is_known or edit == IDENTITY or lemma in listed
                 )
                 if lemma not in found and (is_likely or (support > 0 and len(edit[2]) > 1)):
-                    candidate = _Candidate(lemma, casing, edit, support, is_known, lemma in listed)
-                    found[lemma] = self._features(entry, candidate)
+                    found[lemma] = _Candidate(
+                        lemma, casing, edit, support, is_known, lemma in listed
+                    )
         return found
 
     def _features(self, entry: Entry, candidate: _Candidate) -> list[str]:
@@ -240,8 +249,9 @@ class Ranker:
         lemmas = self.lemmas.get(upos, ())
         place = bisect.bisect(lemmas, word)
         for lemma in lemmas[max(place - 2, 0) : place + 2]:
-            stem = sum(itertools.takewhile(bool, map(str.__eq__, word, lemma)))
-            if stem >= max(MIN_STEM, len(lemma) - MAX_ENDING):
+            least = max(MIN_STEM, len(lemma) - MAX_ENDING)
+            if len(lemma) >= least and word.startswith(lemma[:least]):
+                stem = sum(itertools.takewhile(bool, map(str.__eq__, word, lemma)))
                 yield lemma, ("", "", word[stem:], lemma[stem:])
 
     def _frequency(self, word: str) -> int:
