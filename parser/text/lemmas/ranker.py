@@ -140,7 +140,7 @@ class Ranker:
 
     def lemma(self, entry: Entry, guess: str) -> str:
         found = self._candidates(entry, {}, None)
-        eligible = self._irregular(entry) or list(found)
+        eligible = self._irregular(entry, found) or list(found)
         # To save time: where the text has a likely lemma, one that it lacks would not win.
         if (least := self._frequency(entry[0])) and any(
             self._frequency(lemma) >= least for lemma in eligible if found[lemma].edit != IDENTITY
@@ -153,31 +153,25 @@ class Ranker:
 
         return max(eligible, key=score)
 
-    def _listed(self, entry: Entry) -> list[str]:
-        # A name that is spelled like an inflected word is seldom that word.
-        tags = (entry[1],) if entry[1] == "PROPN" else (entry[1], "")
-        return [lemma for lemma, tag in self.lexicon.get(entry[0].lower(), ()) if tag in tags]
-
-    def _irregular(self, entry: Entry) -> list[str]:
+    def _irregular(self, entry: Entry, found: Mapping[str, _Candidate]) -> list[str]:
         """Returns the lexicon's lemmas where they hold, however the tagger reads the inflection.
 
         They do not if the word may be a lemma itself, as `bore` may; if the text has the word
         but not the lemma, as with `trivia`; or if the edit is another UPOS's, as in `swimming`.
         """
-        word, upos, listed = entry[0].lower(), entry[1], self._listed(entry)
+        word, upos = entry[0].lower(), entry[1]
+        listed = [candidate for candidate in found.values() if candidate.is_listed]
         if not listed or self.knows(word, upos):
             return []
         usual = sorted(self.edits.get(upos, ()), key=lambda edit: -edit[4])[:NUM_USUAL_EDITS]
         forms = {word.removesuffix(e[3]) + e[2] for e in usual if word.endswith(e[3])} - {word}
         if len(usual) < 2 or any(map(self._frequency, forms)):
             return []
-        used = [lemma for lemma in listed if self._frequency(lemma) or not self._frequency(word)]
-        edits = {lemma: _edit(word, lemma) for lemma in used}
         return [
-            lemma
-            for lemma, edit in edits.items()
-            if (upos, edit) in self._support
-            or all((t, edit) not in self._support for t in self.edits)
+            own.lemma
+            for own in listed
+            if self._frequency(own.lemma) or not self._frequency(word)
+            if own.support or all((tag, own.edit) not in self._support for tag in self.edits)
         ]
 
     def _is_name(self, word: str, upos: str) -> bool:
@@ -189,8 +183,10 @@ class Ranker:
     ) -> dict[str, _Candidate]:
         """The last two arguments take a word out of the counts."""
         form, upos = entry[:2]
+        # A name that is spelled like an inflected word is seldom that word.
+        tags = (upos,) if upos == "PROPN" else (upos, "")
+        listed = [lemma for lemma, tag in self.lexicon.get(form.lower(), ()) if tag in tags]
         known, found = self._known.get(upos, ()), dict[str, _Candidate]()
-        listed = self._listed(entry)
         for casing, word in _casings(form, self._is_name(form, upos)).items():
             for lemma, edit in self._edited(word, upos, listed):
                 support = self._support.get((upos, edit), 0) - (edit == own_edit)
