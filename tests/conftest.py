@@ -28,6 +28,7 @@ if importlib.metadata.version("jaxlib").startswith("0.10."):
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ.setdefault("XLA_FLAGS", " ".join(QUICK_COMPILATION))
 gc.set_threshold(ALLOCATIONS_PER_COLLECTION)  # tracing makes many small objects
+BUNDLED = {("en", "auto"), ("en", "native")}
 
 
 @pytest.fixture(scope="session")
@@ -87,8 +88,8 @@ class Result(NamedTuple):
 def arcbeam(capfd, monkeypatch, tmp_path, request):
     """Runs the command in this process, in `tmp_path`. The bundled model is loaded only once."""
 
-    def cached_load(name):
-        return request.getfixturevalue("en") if name == "en" else load(name)
+    def cached_load(name, engine="auto"):
+        return request.getfixturevalue("en") if (name, engine) in BUNDLED else load(name, engine)
 
     def run(*arguments):
         capfd.readouterr()

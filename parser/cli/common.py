@@ -11,6 +11,7 @@ import parser
 from parser.base.gc_tuning import load_for_good
 from parser.base.paths import PathLike
 from parser.jobs.task import SHARD_WORDS
+from parser.pipeline.engine import AUTO, ENGINES
 from parser.pipeline.model_names import DEFAULT_MODEL
 from parser.pipeline.options import OPTIONS
 
@@ -29,6 +30,11 @@ class UsageError(Exception):
 def define_model_flag(values: flags.FlagValues) -> None:
     meaning = "A model folder, or the name of a bundled model."
     flags.DEFINE_string("model", DEFAULT_MODEL, meaning, values)
+
+
+def define_engine_flag(values: flags.FlagValues) -> None:
+    meaning = "`auto` is native if that fits the model and JAX has no plugin for an accelerator."
+    flags.DEFINE_enum("engine", AUTO, ENGINES, meaning, values)
 
 
 def define_input_flags(values: flags.FlagValues) -> None:
@@ -82,5 +88,5 @@ def expand_home(path: str) -> str:
     return str(Path.home() / path[2:]) if path.startswith("~/") else path
 
 
-def load_model(name: PathLike) -> "parser.Model":
-    return load_for_good(lambda: parser.load(name))
+def load_model(name: PathLike, engine: str) -> "parser.Model":
+    return load_for_good(lambda: parser.load(name, engine))

@@ -1,12 +1,13 @@
 """The flags that say where `train` and `parse` run."""
 
 import logging
+import os
+import sys
 
 from absl import flags
 
 import parser
 from parser.cli.common import UsageError, define_options
-from parser.jobs.on_ray import keep_to_cpu
 
 BY_HAND = ("coordinator", "num_processes", "process_id")
 
@@ -44,5 +45,9 @@ def connect(values: flags.FlagValues) -> bool:
 
 def leave_to_workers(values: flags.FlagValues) -> None:
     """The process that drives others leaves any accelerator to them."""
-    if values.ray or values.workers:
+    if values.ray or (values.workers and "jax" in sys.modules):
+        from parser.jobs.on_ray import keep_to_cpu
+
         keep_to_cpu()
+    elif values.workers:  # which may never need JAX
+        os.environ["JAX_PLATFORMS"] = "cpu"

@@ -1,23 +1,28 @@
-"""usage: arcbeam export --model=DIR --output=DIR [--output_format=model|stablehlo]
+"""usage: arcbeam export --model=DIR --output=DIR [--output_format=model|compact|stablehlo]
 
 Makes a model from the best checkpoints of a run so far, which may still be training.
+With --output_format=compact, stores a model in about a third of its size.
 With --output_format=stablehlo, compiles a model's tagger and search for use without arcbeam.
 """
 
 import logging
+from pathlib import Path
 
 from absl import flags
 
 from parser.cli import common
-from parser.pipeline import model_folder
+from parser.loading import model_of
+from parser.pipeline import model_folder, model_names
 
 logger = logging.getLogger(__name__)
 
 
 def define_flags(values: flags.FlagValues) -> None:
-    flags.DEFINE_string("model", None, "The folder of a run or, for stablehlo, any model.", values)
+    flags.DEFINE_string(
+        "model", None, "The folder of a run or, for other formats, a model.", values
+    )
     flags.DEFINE_string("output", None, "The folder for the exported model.", values)
-    flags.DEFINE_enum("output_format", "model", ["model", "stablehlo"], "What to write.", values)
+    flags.DEFINE_enum("output_format", "model", list(EXPORTERS), "What to write.", values)
     flags.DEFINE_integer("rows", 32, "Sentences in a StableHLO batch.", 1, flag_values=values)
     flags.DEFINE_integer("row_words", 128, "Its longest sentence.", 1, flag_values=values)
     flags.DEFINE_bool("overwrite", False, "Replace an export in that folder.", values)
@@ -27,15 +32,34 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     common.refuse_operands(operands)
     common.require(values, "model", "output")
     model, output = map(common.expand_home, (values.model, values.output))
-    if values.output_format == "stablehlo":
-        from parser.jax_engine import stablehlo
+    EXPORTERS[values.output_format](model, output, values)
 
-        saved = model_folder.read(model)
-        stablehlo.export(saved, output, values.rows, values.row_words, overwrite=values.overwrite)
-        logger.info("saved %s", values.output)
-        return
+
+def _export_model(run: str, output: str, values: flags.FlagValues) -> None:
     from parser.training.snapshot import export
 
-    info = export(model, output, overwrite=values.overwrite)
+    info = export(run, output, overwrite=values.overwrite)
     epochs = (f"{name} epoch {stage['best_epoch']}" for name, stage in info["stages"].items())
     logger.info("saved %s from %s", values.output, ", ".join(epochs))
+
+
+def _export_compact(model: str, output: str, values: flags.FlagValues) -> None:
+    model_folder.check_target(Path(output), model_names.find(model), values.overwrite)
+    saved = model_folder.read(model)
+    if not saved.is_unedited:
+        model_of(saved)  # or the export's checksum would vouch for weights that do not fit
+    info = saved.info | {"compact": True}
+    files = model_folder.encode(saved.components, saved.weights, info, is_compact=True)
+    model_folder.write(files, Path(output))
+    logger.info("saved %s, in %.1f MB", values.output, sum(map(len, files)) / 1e6)
+
+
+def _export_stablehlo(model: str, output: str, values: flags.FlagValues) -> None:
+    from parser.jax_engine import stablehlo
+
+    saved = model_folder.read(model)
+    stablehlo.export(saved, output, values.rows, values.row_words, overwrite=values.overwrite)
+    logger.info("saved %s", values.output)
+
+
+EXPORTERS = {"model": _export_model, "compact": _export_compact, "stablehlo": _export_stablehlo}

@@ -1,11 +1,12 @@
-"""usage: arcbeam info [--model=NAME|DIR] [--json]
+"""usage: arcbeam info [--model=NAME|DIR] [--engine=NAME] [--json]
 
-Describes a model, and the devices that JAX would run it on.
+Describes a model, the engine that would run it, and the devices that JAX finds.
 """
 
 import json
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from absl import flags
@@ -13,13 +14,17 @@ from absl import flags
 import parser
 from parser.base.errors import without_controls
 from parser.cli import common
-from parser.loading import load
+from parser.loading import EngineChoice, load
+from parser.native import kernels
 from parser.pipeline import model_folder, model_names, records
 from parser.pipeline.decoding import choose_search
+from parser.pipeline.engine import AUTO, NATIVE, Engine
+from parser.pipeline.model import Model
 
 
 def define_flags(values: flags.FlagValues) -> None:
     common.define_model_flag(values)
+    common.define_engine_flag(values)
     flags.DEFINE_bool("json", False, "Print one JSON object, with every setting too.", values)
 
 
@@ -28,8 +33,12 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
         raise common.UsageError(f"unexpected argument; write --model={operands[0]}")
     from parser.devices import backend
 
-    model = _summary(common.expand_home(values.model))
-    report = {"arcbeam": parser.__version__, "model": model, "devices": backend.describe()}
+    folder = model_names.find(common.expand_home(values.model))
+    loaded = load(folder, values.engine)
+    model, engine = _summary(folder, loaded), _engine(loaded.engine, values.engine)
+    backend.start()
+    report = {"arcbeam": parser.__version__, "model": model, "engine": engine}
+    report["devices"] = backend.describe()
     if values.json:
         print(json.dumps(report))
         return
@@ -42,9 +51,14 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     print(without_controls("\n".join(_lines(report, ""))))
 
 
-def _summary(name_or_folder: str) -> dict[str, Any]:
-    folder = model_names.find(name_or_folder)
-    model = load(folder)
+def _engine(engine: Engine, wanted: str) -> dict[str, Any]:
+    if engine.name == NATIVE:
+        return {"name": NATIVE, "kernel": kernels.chosen()}
+    cause = EngineChoice(wanted).reason_for_jax(engine.components.config, AUTO)
+    return {"name": engine.name, "why_not_native": cause}
+
+
+def _summary(folder: Path, model: Model) -> dict[str, Any]:
     engine, components = model.engine, model.engine.components
     optional = {"tokens": components.tokenizer, "lemmas": components.lemmatizer}
     sizes = Counter[str]()

@@ -6,6 +6,7 @@ Reads standard input if no file is named.
 
 import contextlib
 import dataclasses
+import logging
 import os
 from collections.abc import Generator
 
@@ -21,12 +22,17 @@ from parser.formats.writers import WRITERS
 from parser.jobs.executors import choose_executor
 from parser.jobs.parse_task import ParseTask, parse_to_shards, parsed_by
 from parser.jobs.task import PORTION_WORDS, Executor
+from parser.loading import engine_for
 from parser.pipeline import model_names
+from parser.pipeline.engine import NATIVE
 from parser.pipeline.options import OPTIONS
+
+logger = logging.getLogger(__name__)
 
 
 def define_flags(values: flags.FlagValues) -> None:
     common.define_model_flag(values)
+    common.define_engine_flag(values)
     common.define_options(values, *OPTIONS)
     common.define_input_flags(values)
     output.define_flags(values)
@@ -46,7 +52,10 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     if values.abbreviations:  # read here, since a worker may be on another machine
         source = Source(common.expand_home(values.abbreviations), values.encoding)
         options["abbreviations"] = read_abbreviations(source)
-    task = ParseTask(sources, model, options, output_format, values.shard_words)
+    engine = engine_for(model, values.engine, values.precision)
+    if engine == NATIVE and device_flags.is_distributed(values):
+        logger.warning("each process parses all the input; only --engine=jax shares it out")
+    task = ParseTask(sources, model, engine, options, output_format, values.shard_words)
     if folder:
         return parse_to_shards(task, folder, _executor(values), values.overwrite)
     if values.workers is None or any(source.interactive for source in sources):
@@ -81,7 +90,7 @@ def _executor(values: flags.FlagValues) -> Executor:
 
 def _parsed_here(task: ParseTask) -> Generator[bytes, None, None]:
     writer = WRITERS[task.output_format]
-    parse_run = common.load_model(task.model).start_run(**task.options)
+    parse_run = common.load_model(task.model, task.engine).start_run(**task.options)
     layout, items = parse_run.read_for(writer, task.sources)
     yield from writer.parts(parse_run.windows(items, WINDOW_WORDS), layout)
 

@@ -45,6 +45,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("output", None, "Write to this file, not to standard output.", values)
     formats = "Default: as the extension of --output says, or text."
     flags.DEFINE_enum("output_format", None, ["text", "svg", "html"], formats, values)
+    common.define_engine_flag(values)
     common.define_options(values, *READING_OPTIONS)
     common.define_input_flags(values)
 
@@ -85,7 +86,9 @@ def _sentences(
     limit, options = values.max_sentences, common.options(values, READING_OPTIONS)
     window_words = WINDOW_WORDS if limit is None else min(WINDOW_WORDS, WORDS_PER_SENTENCE * limit)
     started = functools.cache(
-        lambda: parser.load(model or model_names.DEFAULT_MODEL).start_run(bad, **options)
+        lambda: parser.load(model or model_names.DEFAULT_MODEL, values.engine).start_run(
+            bad, **options
+        )
     )
     if model:
         yield from started().parse(started().read.files(sources), window_words)

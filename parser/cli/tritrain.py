@@ -20,6 +20,7 @@ OPTIONS = (
     "ray",
     "workers",
     "min_confidence",
+    "engine",
     "precision",
     "encoding",
     "skip_invalid",
@@ -39,6 +40,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("gold_parses", None, "Each CoNLL-file parser's parse of --gold.", values)
     flags.DEFINE_bool("json", False, "Print the report as one JSON object.", values)
     common.define_options(values, "input_format", "text_column", "sentence_per_line", "precision")
+    common.define_engine_flag(values)
     common.define_shard_flags(values)
     common.define_input_flags(values)
 

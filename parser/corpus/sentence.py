@@ -21,7 +21,7 @@ Columns = tuple[str, ...]
 COLUMNS: Columns = tuple("ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC".split())
 EMPTY = "_"
 NO_SPACE_AFTER = "SpaceAfter=No"
-RANK, SCORE, TEACHER_DATA = "rank", "score", "teacher_data"
+RANK, SCORE, TEACHER_DATA, TEACHER_ENGINE = "rank", "score", "teacher_data", "teacher_engine"
 CONFIDENCE, HEAD_CONFIDENCE = "Confidence", "HeadConfidence"
 CHARS_PER_WORD = 64
 # A sentence without words stands for an empty document, which takes memory too.
@@ -279,7 +279,7 @@ class Sentence:
         With `keep_deps_if_same`, the graph stays if no head and no label changes.
         """
         old, self.heads, self.deprels = (self.heads, self.deprels), list(heads), list(deprels)
-        self.drop_comments(RANK, SCORE, TEACHER_DATA)
+        self.drop_comments(RANK, SCORE, TEACHER_DATA, TEACHER_ENGINE)
         if CONFIDENCE in "".join(self.misc):
             self.misc = list(map(_without_confidence, self.misc))
         if keep_deps_if_same and old == (self.heads, self.deprels):

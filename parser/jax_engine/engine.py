@@ -8,7 +8,6 @@ from typing import Any, cast
 import jax
 import numpy as np
 
-from parser.base.errors import ArcbeamError
 from parser.devices import backend, mesh
 from parser.features.parser_vocabulary import (
     GraphVocabulary,
@@ -26,7 +25,7 @@ from parser.jax_engine.tagger import Tagger
 from parser.jax_engine.transition_parser import LinearParser, TransitionParser
 from parser.models.layers.word_vectors import attach
 from parser.pipeline.components import Components
-from parser.pipeline.engine import Arcs, Beams, Engine, Lengths, Search, Steps
+from parser.pipeline.engine import JAX, Arcs, Beams, Engine, Lengths, Search, Steps
 from parser.pipeline.model_folder import (
     PREFIXES,
     VECTORS,
@@ -34,6 +33,7 @@ from parser.pipeline.model_folder import (
     Weights,
     named_arrays,
     reporting_damage,
+    shape_mismatch,
 )
 
 # What runs each vocabulary type that `pipeline.kinds` names.
@@ -54,6 +54,7 @@ class JaxEngine(Engine):
     With a `name`, compiled programs are kept on disk. It must identify `components`.
     """
 
+    name = JAX
     tagger: Tagger | None
     parser: Parser
 
@@ -144,8 +145,7 @@ class JaxEngine(Engine):
             wanted[VECTORS] = len(vectors.words), vectors.size
         for name in sorted({*wanted, *found}):
             if wanted.get(name) != found.get(name):
-                shape, other = wanted.get(name), found.get(name)
-                raise ArcbeamError(f"it gives {name} the shape {shape}, the weights {other}")
+                raise shape_mismatch(name, wanted.get(name), found.get(name))
 
 
 def runner_for(vocabulary_type: type) -> Any:

@@ -70,6 +70,7 @@ def cut(
 class ParseTask:
     sources: Sequence[Source]
     model: PathLike
+    engine: str
     options: dict[str, Any]
     output_format: str
     shard_words: int
@@ -81,12 +82,15 @@ class ParseTask:
         return dataclasses.replace(self, sources=sources, model=model_names.pinned(self.model))
 
     def shards(self) -> Iterator[Shard | Pause]:
-        run, writer = load(self.model).start_run(**self.options), WRITERS[self.output_format]
+        run, writer = (
+            load(self.model, self.engine).start_run(**self.options),
+            WRITERS[self.output_format],
+        )
         return cut(run, self.sources, writer, self.shard_words, self.per_round)
 
     def worker(self) -> Callable[[Shard], bytes]:
         """The worker's answers are for `parsed_by` to open."""
-        model, writer = load(self.model), WRITERS[self.output_format]
+        model, writer = load(self.model, self.engine), WRITERS[self.output_format]
 
         def parse(shard: Shard) -> bytes:
             faults = UnreportedFaults(self.options.get("skip_invalid", False))
@@ -119,7 +123,7 @@ def parse_to_shards(task: ParseTask, output: PathLike, executor: Executor, overw
     if task.shard_words < 1:
         raise ArcbeamError(f"shard_words must be at least 1, not {task.shard_words}")
     job = input_identity(task.sources) | {"model": model_folder.checksum(task.model)}
-    job |= {name: getattr(task, name) for name in ("output_format", "shard_words")}
+    job |= {name: getattr(task, name) for name in ("engine", "output_format", "shard_words")}
     folder = shard_folder.ShardFolder(Path(output), f".{task.output_format}")
     size = sum(source.size for source in task.sources)
     with folder.claim(job | task.options, overwrite, paths_of(task.sources)):

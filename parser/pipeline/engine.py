@@ -13,6 +13,8 @@ from jaxtyping import Float, Int
 from parser.pipeline.components import Components
 from parser.pipeline.model_folder import SavedModel, Weights
 
+AUTO, NATIVE, JAX = ENGINES = "auto", "native", "jax"
+
 Lengths = Int[np.ndarray, " sentences"]
 # Each word's head, as a position in its sentence, and the id of its label.
 Arcs = Int[np.ndarray, "2 words"]
@@ -45,6 +47,7 @@ class Steps(NamedTuple):
 class Engine(Protocol):
     """`inputs` come from `ParserVocabulary.inputs`, and `given` from `given_table`."""
 
+    name: str
     components: Components
     weights: Weights
 
@@ -52,8 +55,8 @@ class Engine(Protocol):
     def open(cls, model: SavedModel) -> "Engine":
         """Raises an ArcbeamError if the weights do not fit the model's description."""
 
-    def window_scale(self) -> int:
-        """Returns how many times more input than one CPU's it takes to fill its batches."""
+    def window_scale(self) -> float:
+        """Returns how much input it should get at a time, as a multiple of JAX's on one CPU."""
 
     def can_overlap(self) -> bool:
         """Returns whether several threads may call it at once."""

@@ -3,8 +3,8 @@
 import functools
 import io
 import os
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, Unpack
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Unpack
 
 from parser.base import limits
 from parser.base.arguments import checked
@@ -20,45 +20,48 @@ from parser.formats.readers import open_sources
 from parser.formats.source import StringSource
 from parser.pipeline import model_folder
 from parser.pipeline.decoding import choose_search, replay, total_scores
-from parser.pipeline.engine import Engine
-from parser.pipeline.options import ParseOptions
+from parser.pipeline.engine import AUTO, JAX, Engine
+from parser.pipeline.options import ParseOptions, with_defaults
 from parser.pipeline.run import ParseRun
 from parser.pipeline.tagging_step import parser_inputs
 
-
-class _Pickled(NamedTuple):
-    engine_type: type[Engine]
-    files: model_folder.Files
+# Opens the engine that a parse in a given precision needs.
+Opener = Callable[[model_folder.SavedModel, str], Engine]
 
 
 @functools.lru_cache(2)
-def _opened(pickled: _Pickled) -> Engine:
+def _opened(opener: Opener, files: model_folder.Files, precision: str) -> Engine:
     """A pool sends the model again with each task, and its worker should compile only once."""
-    return pickled.engine_type.open(model_folder.decode(pickled.files))
+    return opener(model_folder.decode(files), precision)
 
 
 class Model:
     """Get one from `parser.load` or `parser.train`. `info` has its provenance and dev scores."""
 
-    def __init__(self, engine: Engine | _Pickled, info: dict[str, Any]) -> None:
-        self._content = engine
+    def __init__(
+        self, content: Engine | model_folder.Files, info: dict[str, Any], opener: Opener
+    ) -> None:
+        self._content, self._opener = content, opener
         self.info = info
         self._warned: set[str] = set()
+        self._on_jax: Engine | None = None
 
     def __reduce__(self) -> tuple:
         """Unpickling starts no engine: a pool whose worker failed at that would wait for ever."""
-        return Model, (self._pickled, self.info)
+        return Model, (self._files, self.info, self._opener)
 
     @functools.cached_property
-    def _pickled(self) -> _Pickled:
-        if isinstance(content := self._content, _Pickled):
+    def _files(self) -> model_folder.Files:
+        if isinstance(content := self._content, model_folder.Files):
             return content
-        return _Pickled(type(content), model_folder.encode(content.components, content.weights, {}))
+        return model_folder.encode(content.components, content.weights, {})
 
     @functools.cached_property
     def engine(self) -> Engine:
         """For arcbeam's own code. It is not public."""
-        return _opened(self._content) if isinstance(self._content, _Pickled) else self._content
+        if isinstance(content := self._content, model_folder.Files):
+            return _opened(self._opener, content, AUTO)
+        return content
 
     def parse(self, data: Any, **options: Unpack[ParseOptions]) -> list[Sentence]:
         """Parses a string, or sentences: each a list of words, a `Sentence` or a `TokenList`.
@@ -131,4 +134,12 @@ class Model:
         self, bad: BadSentences | None = None, /, **options: Unpack[ParseOptions]
     ) -> ParseRun:
         """For arcbeam's own commands, which read and parse in steps. It is not public."""
-        return ParseRun(self.engine, options, self._warned, bad)
+        options = with_defaults(options)
+        return ParseRun(self._engine_for(options["precision"]), options, self._warned, bad)
+
+    def _engine_for(self, precision: str) -> Engine:
+        """Only JAX has a choice of precisions."""
+        if precision == AUTO or self.engine.name == JAX:
+            return self.engine
+        self._on_jax = self._on_jax or _opened(self._opener, self._files, precision)
+        return self._on_jax

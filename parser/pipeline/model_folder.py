@@ -16,8 +16,9 @@ from parser.base.errors import ArcbeamError
 from parser.base.extras import import_extra
 from parser.base.files import make_folder, not_ours, replace_when_complete
 from parser.base.paths import PathLike
-from parser.pipeline import records
-from parser.pipeline.components import Components
+from parser.config.settings import Config
+from parser.pipeline import compact, records
+from parser.pipeline.components import PARTS, Components
 from parser.pipeline.model_names import MODEL_FILE, WEIGHTS_FILE, find
 from parser.pipeline.weight_bounds import check_bounds
 
@@ -62,8 +63,18 @@ def read(name_or_folder: PathLike) -> SavedModel:
     return decode(Files(*contents), folder)
 
 
+def read_config(name_or_folder: PathLike) -> Config:
+    """Returns the settings without reading the weights."""
+    record = records.read(path := find(name_or_folder) / MODEL_FILE)
+    with reporting_damage(path):
+        return Config().override(record["config"])
+
+
 def save(components: Components, weights: Weights, info: dict[str, Any], folder: Path) -> None:
-    files = encode(components, weights, info)
+    write(encode(components, weights, info), folder)
+
+
+def write(files: Files, folder: Path) -> None:
     check_replaceable(folder)
     make_folder(folder)
     for name, data in ((WEIGHTS_FILE, files.weights), (MODEL_FILE, files.description)):
@@ -71,11 +82,17 @@ def save(components: Components, weights: Weights, info: dict[str, Any], folder:
             file.write(data)
 
 
-def encode(components: Components, weights: Weights, info: dict[str, Any]) -> Files:
-    arrays = {name: compact(array) for name, array in named_arrays(components, weights).items()}
+def encode(
+    components: Components, weights: Weights, info: dict[str, Any], *, is_compact: bool = False
+) -> Files:
+    """A compact model keeps its vocabularies among the weights, where they can be compressed."""
+    arrays = {name: halved(array) for name, array in named_arrays(components, weights).items()}
+    described = components.describe()
+    if is_compact:
+        arrays = compact.encode(arrays, {part: described.pop(part) for part in PARTS})
     data = safetensors.numpy.save(arrays, MARK)
     checksum = {"weights_sha256": hashlib.sha256(data).hexdigest()}
-    return Files(records.encode({"info": info, **checksum, **components.describe()}), data)
+    return Files(records.encode({"info": info, **checksum, **described}), data)
 
 
 def decode(files: Files, folder: Path = Path()) -> SavedModel:
@@ -85,10 +102,14 @@ def decode(files: Files, folder: Path = Path()) -> SavedModel:
     if hashlib.sha256(files.weights).hexdigest() != record.get("weights_sha256"):
         cause = "the file is truncated or damaged, or from another model"
         raise ArcbeamError(f"{folder / WEIGHTS_FILE}: {cause}")
+    with reporting_damage(path):
+        arrays = safetensors.numpy.load(files.weights)
+        if compact.DESCRIPTION in arrays:
+            arrays, parts = compact.decode(arrays)
+            record |= parts
     if isinstance(tagger := record.get("tagger"), dict) and "pretrained" in tagger:
         import_extra("tokenizers", "transformer")  # or its absence would be reported as damage
     with reporting_damage(path):
-        arrays = safetensors.numpy.load(files.weights)
         check_bounds(record, arrays)
         components = Components.from_description(record)
         if components.vectors:
@@ -126,6 +147,10 @@ def reporting_damage(path: Path) -> Iterator[None]:
         raise ArcbeamError(f"{path}: the file is damaged ({error!r})") from None
 
 
+def shape_mismatch(name: str, described: tuple | None, found: tuple | None) -> ArcbeamError:
+    return ArcbeamError(f"it gives {name} the shape {described}, the weights {found}")
+
+
 def named_arrays(components: Components, weights: Weights) -> dict[str, Any]:
     """Returns every array of the model under its name in the file."""
 
@@ -156,6 +181,15 @@ def checksum(name_or_folder: PathLike) -> str:
     return hashlib.sha256(records.read_bytes(find(name_or_folder) / MODEL_FILE)).hexdigest()
 
 
+def check_target(folder: Path, source: PathLike, overwrite: bool) -> None:
+    """Rejects a folder into which a model that is made from `source` must not be exported."""
+    if folder.resolve() == Path(source).resolve():
+        raise ArcbeamError(f"{folder}: is the source's own folder; export to another one")
+    check_replaceable(folder)
+    if any((folder / name).exists() for name in (MODEL_FILE, WEIGHTS_FILE)) and not overwrite:
+        raise ArcbeamError(f"{folder}: holds a model already; pass --overwrite to replace it")
+
+
 def check_replaceable(folder: Path) -> None:
     """Rejects a folder in which another program wrote a file that a model needs."""
     records.check_replaceable(folder / MODEL_FILE)
@@ -173,7 +207,7 @@ def _are_our_weights(path: Path) -> bool:
     return checksum.encode() in records.read_bytes(description)
 
 
-def compact(array: Any) -> np.ndarray:
+def halved(array: Any) -> np.ndarray:
     """Returns the array in half precision if its values fit that."""
     array = np.asarray(array)
     return array.astype(np.float16) if np.abs(array).max(initial=0) < 60_000 else array

@@ -1,8 +1,9 @@
 """One parse run: reads the input, and takes windows of it through tagging and parsing."""
 
 import logging
+import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 from typing import Any
 
@@ -25,7 +26,7 @@ from parser.formats.source import Source
 from parser.formats.word_table.columns import Layout
 from parser.formats.writers import Writer, identify
 from parser.pipeline.engine import Engine
-from parser.pipeline.options import with_defaults
+from parser.pipeline.options import ParseOptions
 from parser.pipeline.parsing_step import ParsingStep
 from parser.pipeline.reading_step import ReadingStep
 from parser.pipeline.tagging_step import annotate
@@ -41,7 +42,7 @@ NEEDED_COLUMNS = {"tokenize": (), "tag": ("UPOS",), "parse": ("ID", "HEAD", "DEP
 
 
 class ParseRun:
-    """The constructor checks the options, before any input is read.
+    """The constructor checks that the model supports the options, before any input is read.
 
     `warned` holds the warnings that need no repeating. Whoever passes `bad` also reports on it.
     """
@@ -49,12 +50,12 @@ class ParseRun:
     def __init__(
         self,
         engine: Engine,
-        options: Mapping[str, Any],
+        options: ParseOptions,
         warned: set[str],
         bad: BadSentences | None = None,
     ) -> None:
         self.engine, self.components, self.warned = engine, engine.components, warned
-        self.options = options = with_defaults(options)
+        self.options = options
         self.bad, self._reports = bad or BadSentences(options["skip_invalid"]), bad is None
         self._window_scale = engine.window_scale()
         self._parsing = ParsingStep(engine, options)
@@ -111,7 +112,7 @@ class ParseRun:
 
         The last two arguments continue another run's output.
         """
-        size = min(window_words, self._parsing.max_window_words) * self._window_scale
+        size = math.ceil(min(window_words, self._parsing.max_window_words) * self._window_scale)
         running_numbers = count(first_id)
 
         def identified(stretch: Iterable[Any]) -> Iterator[Sentence]:

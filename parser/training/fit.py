@@ -12,8 +12,9 @@ from parser.base.errors import plural
 from parser.devices import backend, hosts, mesh
 from parser.evaluation.scores import evaluate
 from parser.jax_engine.engine import JaxEngine
-from parser.loading import load
+from parser.loading import EngineChoice, load
 from parser.pipeline import model_folder
+from parser.pipeline.engine import AUTO, JAX
 from parser.pipeline.model import Model
 from parser.training import run_folder
 from parser.training.continuing import inherited_weights
@@ -84,7 +85,7 @@ def _start(recipe: Recipe, folder: Path, progress: bool) -> TrainingRun:
 
 def _save(run: TrainingRun, begun: dict[str, Any]) -> Model:
     engine, folder, info = run.engine, run.trainer.folder, dict(begun)
-    model = Model(engine, info)
+    model = Model(engine, info, EngineChoice(JAX))
     scores = evaluate(run.dev, model.parse(run.dev)) if run.dev else {}
     info["dev_scores"] = {name: round(scores[name], 2) for name in DEV_METRICS if scores}
     info["stages"] = {name: stage.summary() for name, stage in run.trainer.progress.items()}
@@ -93,4 +94,7 @@ def _save(run: TrainingRun, begun: dict[str, Any]) -> Model:
     hosts.on_first(lambda: run_folder.write_record(folder, engine.components, begun, again=True))
     summary = ", ".join(f"{name} {score:.2f}" for name, score in info["dev_scores"].items())
     logger.info("saved %s%s", folder, summary and f"; on dev, from gold words: {summary}")
-    return model
+    # It must parse as the saved one will. On JAX, it can keep the programs that it has compiled.
+    if (choice := EngineChoice(AUTO)).name_for(engine.components.config, AUTO) == JAX:
+        return Model(engine, info, choice)
+    return Model(model_folder.encode(engine.components, engine.weights, info), info, choice)

@@ -10,7 +10,7 @@ from parser.base.errors import ArcbeamError
 from parser.config.settings import Config
 from parser.jax_engine.engine import PARSER_PARTS, JaxEngine, runner_for
 from parser.pipeline.kinds import kind_of
-from parser.pipeline.model_folder import compact
+from parser.pipeline.model_folder import halved
 from parser.training.stages import (
     calibration,
     global_beam,
@@ -36,7 +36,7 @@ class Step(NamedTuple):
 def _finalize(run: TrainingRun) -> None:
     """Withholds private words and rounds the weights, so that dev sees the model as it is saved."""
     components = run.privacy.shareable(run.engine.components)
-    run.engine = JaxEngine(components, jax.tree.map(compact, run.engine.weights))
+    run.engine = JaxEngine(components, jax.tree.map(halved, run.engine.weights))
 
 
 STEPS = (

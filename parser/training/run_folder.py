@@ -131,5 +131,5 @@ def write_record(
     if components.vectors:
         with replace_when_complete(checkpoints / VECTORS_FILE) as file:
             file.write(
-                safetensors.numpy.save({TABLE: model_folder.compact(components.vectors.values)})
+                safetensors.numpy.save({TABLE: model_folder.halved(components.vectors.values)})
             )

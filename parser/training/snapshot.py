@@ -12,7 +12,7 @@ from parser.jax_engine.engine import PARSER_PARTS, JaxEngine
 from parser.models.layers.word_vectors import TABLE
 from parser.pipeline import model_folder, records
 from parser.pipeline.components import Components
-from parser.pipeline.model_names import CHECKPOINTS, MODEL_FILE, WEIGHTS_FILE
+from parser.pipeline.model_names import CHECKPOINTS
 from parser.training.loop.checkpoints import Checkpoints
 from parser.training.plan import steps_for
 from parser.training.privacy import without_any_address
@@ -24,11 +24,7 @@ def export(run: PathLike, output: PathLike, *, overwrite: bool = False) -> dict[
     folder = Path(run) / CHECKPOINTS
     if not (folder / RUN_FILE).is_file():
         raise ArcbeamError(f"{run}: holds no checkpoints of `arcbeam train`")
-    if Path(output).resolve() == Path(run).resolve():
-        raise ArcbeamError(f"{output}: is the run's own folder; export to another one")
-    model_folder.check_replaceable(Path(output))
-    if any(Path(output, name).exists() for name in (MODEL_FILE, WEIGHTS_FILE)) and not overwrite:
-        raise ArcbeamError(f"{output}: holds a model already; pass --overwrite to replace it")
+    model_folder.check_target(Path(output), run, overwrite)
     record = records.read(folder / RUN_FILE)
     components = Components.from_description(without_any_address(record))
     if components.vectors:

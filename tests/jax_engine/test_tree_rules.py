@@ -39,7 +39,7 @@ def test_a_continued_model_keeps_the_rules_that_its_new_trees_obey():
 def under(rules, name):
     saved = model_folder.read(name)
     components = dataclasses.replace(saved.components, tree_rules=rules)
-    return parser.Model(JaxEngine(components, saved.weights), {})
+    return parser.Model(JaxEngine(components, saved.weights), {}, None)
 
 
 def breaches(sentences):

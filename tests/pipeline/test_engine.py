@@ -30,7 +30,7 @@ class Chain:
 
 saved = model_folder.read("en_fast")
 assert type(saved.weights["network"]["bias"]) is np.ndarray
-print(Model(Chain(saved), saved.info).parse("Two cats!")[0].to_conllu(), end="")
+print(Model(Chain(saved), saved.info, None).parse("Two cats!")[0].to_conllu(), end="")
 assert "jax" not in sys.modules
 """
 

@@ -24,9 +24,11 @@ from parser.formats.source import Source, StringSource
 from parser.formats.treebank_files import read_sentences
 from parser.loading import load
 from parser.pipeline import model_names
+from parser.pipeline.model import Model
 
 # A longer sentence is not parsed. No two teachers would agree on it, and it would take long.
 MAX_WORDS = 500
+NO_ENGINE = "file"
 
 
 class Labelled(NamedTuple):
@@ -75,6 +77,7 @@ class AgreementTask:
 
     sources: Sequence[Source]
     teachers: Sequence[PathLike]
+    engines: Sequence[str]  # one for each teacher
     shard_words: int
     min_confidence: float
     options: dict[str, Any]  # for reading
@@ -97,12 +100,12 @@ class AgreementTask:
         if any(map(is_file, self.teachers)):
             sentences = (sentence for (sentence,) in self._groups())
         else:
-            run = load(self.teachers[0]).start_run(until="tokenize", **self.options)
+            run = self.model(0).start_run(until="tokenize", **self.options)
             sentences = run.parse(run.read.files(self.sources), batching.WINDOW_WORDS)
         return batching.windows(sentences, self.shard_words)
 
     def worker(self) -> Callable[[list[Sentence]], bytes]:
-        models = [None if is_file(teacher) else load(teacher) for teacher in self.teachers]
+        models = [None if is_file(p) else self.model(n) for n, p in enumerate(self.teachers)]
 
         def label(shard: list[Sentence]) -> bytes:
             short = [sentence for sentence in shard if len(sentence) <= MAX_WORDS]
@@ -118,6 +121,9 @@ class AgreementTask:
             return Labelled(len(shard), sum(map(len, shard)), agreed).to_bytes()
 
         return label
+
+    def model(self, teacher_number: int) -> Model:
+        return load(self.teachers[teacher_number], self.engines[teacher_number])
 
     def needs_confidence(self, teacher_number: int) -> bool:
         return teacher_number == 0 and self.min_confidence > 0

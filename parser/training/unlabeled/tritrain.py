@@ -10,7 +10,7 @@ from parser.base.arguments import checked
 from parser.base.errors import ArcbeamError, BadSentences, plural
 from parser.base.files import check_not_input, make_folder
 from parser.base.paths import PathLike, as_paths
-from parser.corpus.sentence import TEACHER_DATA, Sentence
+from parser.corpus.sentence import TEACHER_DATA, TEACHER_ENGINE, Sentence
 from parser.corpus.side_by_side import aligned
 from parser.evaluation.scores import evaluate
 from parser.formats.output import open_output
@@ -20,9 +20,9 @@ from parser.formats.treebank_files import read_gold, read_sentences
 from parser.jobs import shard_folder
 from parser.jobs.executors import choose_executor
 from parser.jobs.task import SHARD_WORDS, input_identity
-from parser.loading import load
+from parser.loading import engine_for
 from parser.pipeline import model_folder, model_names, records
-from parser.training.unlabeled.agreement import AgreementTask, Labelled, is_file
+from parser.training.unlabeled.agreement import NO_ENGINE, AgreementTask, Labelled, is_file
 from parser.training.unlabeled.silver_filter import Selection
 
 logger = logging.getLogger(__name__)
@@ -45,6 +45,7 @@ def tritrain(
     shard_words: int = SHARD_WORDS,
     ray: str | None = None,
     workers: int | None = None,
+    engine: str = "auto",
     precision: str = "auto",
     encoding: str = "utf-8",
     skip_invalid: bool = False,
@@ -90,7 +91,8 @@ def tritrain(
     selection = Selection(max_words, list(map(len, treebank)), [*gold_trees, *treebank])
     options: dict[str, Any] = {"input_format": input_format, "text_column": text_column}
     options |= {"sentence_per_line": sentence_per_line, "skip_invalid": skip_invalid}
-    task = AgreementTask(sources, parsers, shard_words, min_confidence, options, precision)
+    engines = [NO_ENGINE if p in files else engine_for(p, engine, precision) for p in parsers]
+    task = AgreementTask(sources, parsers, engines, shard_words, min_confidence, options, precision)
     folder = shard_folder.ShardFolder(shards, ".json.gz")
     with contextlib.ExitStack() as stack:
         if files == parsers:
@@ -105,7 +107,7 @@ def tritrain(
         if gold:
             given = [read_sentences(Source(path, encoding), bad_gold) for path in gold_parses]
             report["gold"] = _on_gold(gold, gold_trees, task, dict(zip(files, given)), bad_gold)
-        report = _select(stretches, selection, output, _teacher_comments(parsers)) | report
+        report = _select(stretches, selection, output, _teacher_comments(task)) | report
     if files != parsers:
         folder.remove()
     if match_lengths and not selection.is_full:
@@ -144,6 +146,7 @@ def _identity(task: AgreementTask) -> dict[str, Any]:
     """
     parsers = ["file" if is_file(p) else model_folder.checksum(p) for p in task.teachers]
     choices: dict[str, Any] = {
+        "engine": task.engines,
         "shard_words": task.shard_words,
         "min_confidence": task.min_confidence,
     }
@@ -158,11 +161,14 @@ def _read_shard(path: Path) -> Labelled:
         raise ArcbeamError(f"{path}: {error}; delete this shard") from None
 
 
-def _teacher_comments(parsers: Sequence[PathLike]) -> list[str]:
-    """Returns the comments by which `train` keeps the teachers' training text out of dev."""
-    models = (model_names.find(parser) for parser in parsers if not is_file(parser))
+def _teacher_comments(task: AgreementTask) -> list[str]:
+    """Names the engines, and gives what `train` needs to keep the teachers' text out of dev."""
+    models = (model_names.find(parser) for parser in task.teachers if not is_file(parser))
     seen = (records.read(model / model_names.MODEL_FILE).get("trained_on") for model in models)
-    return [f"# {TEACHER_DATA} = {record}" for record in dict.fromkeys(seen) if record]
+    comments = [f"# {TEACHER_DATA} = {record}" for record in dict.fromkeys(seen) if record]
+    if set(task.engines) == {NO_ENGINE}:
+        return comments
+    return [*comments, f"# {TEACHER_ENGINE} = {', '.join(task.engines)}"]
 
 
 def _select(
@@ -199,7 +205,9 @@ def _on_gold(
 ) -> dict[str, Any]:
     words = [Sentence.unannotated(sentence.forms) for sentence in gold]
     parses = [
-        given[p] if p in given else load(p).parse(words, confidence=task.needs_confidence(number))
+        given[p]
+        if p in given
+        else task.model(number).parse(words, confidence=task.needs_confidence(number))
         for number, p in enumerate(task.teachers)
     ]
     names = [str(name), *(f"the parse by {parser}" for parser in task.teachers)]

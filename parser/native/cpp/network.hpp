@@ -1,0 +1,170 @@
+// The parser's network, and the scores of its decoders: `parser_network.py` and `scorers.py` in
+// `models/`.
+#pragma once
+
+#include <cstdint>
+
+#include "arc_standard.hpp"
+#include "dense.hpp"
+
+namespace KERNEL {
+
+// How many positions the network reads. Descendants are counted for one item.
+struct Positions {
+    int stack, buffer, descendants, labels;
+
+    int num_tokens() const { return stack + buffer + 2 * descendants; }
+};
+
+// An action scores log P(y), v(y) . phi, or their sum. Greedy search needs only the logits.
+enum class Decoder : std::uint8_t { LOGITS, SOFTMAX, PERCEPTRON, GLOBAL };
+
+// A hidden layer's depth from 0, and the structured weights over it.
+using PhiPart = std::pair<int, Dense>;
+
+// The first layer is a sum of one padded row for each position. `tokens` makes a word's rows.
+// `specials` has those of NO_WORD and ROOT, and `labels` those of each label, with the bias.
+struct Network {
+    Positions positions;
+    Dense tokens;
+    Matrix<float> specials, labels;
+    std::vector<Dense> layers;  // the further hidden layers, and the softmax
+    std::vector<PhiPart> structured;
+
+    int num_actions() const { return layers.back().outputs(); }
+
+    void check() const {
+        const auto [stack, buffer, descendants, label_count] = positions;
+        require(0 < stack && stack <= 4 && 0 < buffer && buffer <= 4 && 0 <= descendants &&
+                    descendants <= 6 && 0 < label_count && label_count <= 6 && !layers.empty(),
+                "the network reads too few or too many positions");
+        const int width = padded(layers[0].inputs());
+        bool fits = tokens.outputs() == positions.num_tokens() * width;
+        fits &= specials.rows() == 2 && specials.columns() == tokens.outputs();
+        fits &= labels.rows() > 0 && labels.columns() == 2 * label_count * width;
+        for (std::size_t depth = 1; depth < layers.size(); ++depth) {
+            fits &= layers[depth].inputs() == layers[depth - 1].outputs();
+        }
+        for (const auto& [depth, layer] : structured) {
+            fits = fits && std::size_t(depth) < layers.size() &&
+                   layer.inputs() == layers[depth].inputs() && layer.outputs() == num_actions();
+        }
+        require(fits, "the network's layers do not fit each other");
+    }
+};
+
+// Scores the states of one sentence after another. It holds the memory for one thread's work.
+class Scorer {
+public:
+    // `masks` has a row for each set of legal kinds: 0 for a legal action, and else -inf.
+    Scorer(const Network& network, const Matrix<float>& masks, Decoder decoder, int max_states)
+        : network_(network),
+          masks_(masks),
+          decoder_(decoder),
+          vectors_(0, network.tokens.inputs()),
+          token_rows_(2, network.tokens.outputs()),
+          offsets_(max_states) {
+        std::copy(network.specials[0], network.specials[2], token_rows_[0]);
+        for (const Dense& layer : network.layers) {
+            outputs_.emplace_back(max_states, layer.inputs());
+            hidden_.emplace_back(max_states, layer.inputs());
+        }
+        outputs_.emplace_back(max_states, network.num_actions());
+    }
+
+    // Multiplies the first layer for each word of a sentence, so that a state only adds up rows.
+    void start(View<const float> vectors) {
+        length_ = vectors.rows;
+        vectors_.reserve(length_);
+        token_rows_.reserve(length_ + 2);
+        Matrix<float> vector(1, network_.tokens.inputs());
+        for (int word = 0; word < length_; ++word) {
+            std::copy_n(vectors[word], vector.columns(), vector[0]);
+            vectors_.set(word, vector[0]);
+        }
+        network_.tokens.apply(vectors_, {0, length_}, token_rows_, 2);
+    }
+
+    // Scores some unfinished states, which then have the rows from 0.
+    void score(const States& states, Span links) {
+        const Span rows = {0, links.count};
+        for (int row = 0; row < rows.count; ++row) {
+            first_layer(states, links.first + row, outputs_[0][row]);
+        }
+        for (std::size_t depth = 0; depth < hidden_.size(); ++depth) {
+            for (int row = 0; row < rows.count; ++row) {
+                relu(outputs_[depth][row], outputs_[depth].columns());
+                hidden_[depth].set(row, outputs_[depth][row]);
+            }
+            network_.layers[depth].apply(hidden_[depth], rows, outputs_[depth + 1]);
+        }
+        for (int row = 0; row < rows.count; ++row) {
+            finish_logits(row, masks_[legal_kinds(states[links.first + row], length_)]);
+        }
+        if (decoder_ == Decoder::PERCEPTRON || decoder_ == Decoder::GLOBAL) {
+            for (const auto& [depth, layer] : network_.structured) {
+                layer.add(hidden_[depth], rows, outputs_.back());
+            }
+        }
+    }
+
+    // An action's score is its entry here, less the row's offset. An illegal one has -inf.
+    const float* scores(int row) const { return outputs_.back()[row]; }
+    float offset(int row) const { return offsets_[row]; }
+
+private:
+    static constexpr int MAX_POSITIONS = 32;
+
+    void first_layer(const States& states, int link, float* out) const {
+        const State &state = states[link], &below = states[state.below];
+        const Positions& positions = network_.positions;
+        const std::ptrdiff_t width = outputs_[0].stride();
+        const float* rows[MAX_POSITIONS];
+        int count = 0, num_labels = 0;
+        const auto token = [&](int position) {
+            rows[count] = token_rows_[position + 1] + count * width;
+            ++count;
+        };
+        const auto label = [&](int id) {
+            rows[count++] = network_.labels[id] + num_labels++ * width;
+        };
+        std::for_each_n(state.stack.begin(), positions.stack, token);
+        for (int word = state.front; word < state.front + positions.buffer; ++word) {
+            token(word <= length_ ? word : NO_WORD);
+        }
+        state.descendants.select(positions.descendants, token);
+        below.descendants.select(positions.descendants, token);
+        state.labels.select(positions.labels, label);
+        below.labels.select(positions.labels, label);
+        for (int place = 0; place < width; place += BLOCK) {
+            Floats parts[BLOCK / LANES] = {};
+            for (int row = 0; row < count; ++row) {
+                for (int at = 0; at < BLOCK; at += LANES) {
+                    parts[at / LANES] += load(rows[row] + place + at);
+                }
+            }
+            std::memcpy(out + place, parts, sizeof parts);
+        }
+    }
+
+    void finish_logits(int row, const float* mask) {
+        float* logits = outputs_.back()[row];
+        const int size = network_.num_actions();
+        if (decoder_ == Decoder::PERCEPTRON) std::fill_n(logits, size, 0.0F);
+        fill(logits, size, [=](int at) { return load(logits + at) + load(mask + at); });
+        const bool has_log_p = decoder_ == Decoder::SOFTMAX || decoder_ == Decoder::GLOBAL;
+        offsets_[row] = has_log_p ? log_sum_exp(logits, size) : 0;
+    }
+
+    const Network& network_;
+    const Matrix<float>& masks_;
+    Decoder decoder_;
+    int length_ = 0;
+    Rounded vectors_;
+    Matrix<float> token_rows_;            // position p stands in row p + 1
+    std::vector<Matrix<float>> outputs_;  // of each layer
+    std::vector<Rounded> hidden_;
+    std::vector<float> offsets_;
+};
+
+}  // namespace KERNEL
