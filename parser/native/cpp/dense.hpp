@@ -19,12 +19,10 @@ public:
         : inputs_(kernel.rows),
           outputs_(kernel.columns),
           weights_(std::size_t(fours()) * padded(outputs_) / LANES),
-          totals_(padded(outputs_)),
-          scales_(padded(outputs_)),
-          bias_(padded(outputs_)) {
+          columns_(NUM_FIELDS, outputs_) {
         require(0 < inputs_ && inputs_ <= MAX_INPUTS && 0 < outputs_, "a layer has a bad size");
         require(int(bias.size()) == outputs_, "a bias does not fit its layer");
-        std::copy(bias.begin(), bias.end(), bias_.begin());
+        std::copy(bias.begin(), bias.end(), columns_[BIAS]);
         std::vector<double> weights(inputs_);
         std::vector<float> lost(is_fine ? std::size_t(inputs_) * outputs_ : 0);
         for (int output = 0; output < outputs_; ++output) {
@@ -45,7 +43,7 @@ public:
 
     // Sets the rows of `out`, from `first_out` on, to the product plus the bias.
     void apply(const Rounded& in, Span rows, Matrix<float>& out, int first_out = 0) const {
-        multiply({in, bias_.data(), 0, out[first_out], out.stride()}, rows);
+        multiply({in, columns_[BIAS], 0, out[first_out], out.stride()}, rows);
         for (const Dense& rest : remainder_) rest.add(in, rows, out, first_out);
     }
 
@@ -59,6 +57,8 @@ private:
     static constexpr int MAX_INPUTS = 1 << 16;  // more could overflow a sum
     static constexpr int CACHED_ROWS = 48;      // these stay in the first cache, beside a tile
 
+    enum Field : std::uint8_t { TOTAL, SCALE, BIAS, NUM_FIELDS };  // the rows of `columns_`
+
     struct Operands {
         const Rounded& in;
         const float* base;
@@ -70,8 +70,8 @@ private:
     int fours() const { return padded(inputs_) / 4; }
 
     void pack(int output, const Column& column) {
-        totals_[output] = column.total;
-        scales_[output] = column.scale;
+        columns_[TOTAL][output] = column.total;
+        columns_[SCALE][output] = column.scale;
         const std::size_t vector = output / LANES, lane = output % LANES;
         auto* bytes = reinterpret_cast<std::int8_t*>(&weights_[vector * fours()]) + 4 * lane;
         for (int input = 0; input < inputs_; ++input) {
@@ -79,32 +79,37 @@ private:
         }
     }
 
+    // The processor's caches hold some rows, while the columns pass over them tile by tile.
     void multiply(const Operands& operands, Span rows) const {
         const int vectors = padded(outputs_) / LANES;
         for (int start = 0; start < rows.count; start += CACHED_ROWS) {
-            const int end = std::min(start + CACHED_ROWS, rows.count);
-            for (int vector = 0; vector < vectors; vector += TILE_VECTORS) {
-                for (int row = start; row < end; row += TILE_ROWS) {
-                    fitted_tile(operands, rows.first, {row, end - row}, {vector, vectors - vector});
-                }
-            }
+            const Span cached = {start, std::min(CACHED_ROWS, rows.count - start)};
+            cover<TILE_ROWS, TILE_VECTORS>(operands, rows.first, cached, {0, vectors});
         }
     }
 
-    // Picks the largest tile that is no larger than what is left.
-    template <int ROWS = TILE_ROWS, int VECTORS = TILE_VECTORS>
-    void fitted_tile(const Operands& operands, int first_in, Span rows, Span vectors) const {
-        if constexpr (ROWS > 1) {
-            if (rows.count < ROWS) {
-                return fitted_tile<ROWS - 1, VECTORS>(operands, first_in, rows, vectors);
+    // Covers an area with tiles, and what is left at its edges with smaller ones.
+    template <int ROWS, int VECTORS>
+    void cover(const Operands& operands, int first_in, Span rows, Span vectors) const {
+        const int rows_left = rows.count % ROWS, vectors_left = vectors.count % VECTORS;
+        const int end_row = rows.first + rows.count - rows_left;
+        const int end_vector = vectors.first + vectors.count - vectors_left;
+        for (int vector = vectors.first; vector < end_vector; vector += VECTORS) {
+            for (int row = rows.first; row < end_row; row += ROWS) {
+                tile<ROWS, VECTORS>(operands, first_in, row, vector);
             }
         }
         if constexpr (VECTORS > BLOCK / LANES) {
-            if (vectors.count < VECTORS) {
-                return fitted_tile<ROWS, VECTORS - 1>(operands, first_in, rows, vectors);
+            const Span covered = {rows.first, end_row - rows.first};
+            if (vectors_left > 0) {
+                cover<ROWS, VECTORS - 1>(operands, first_in, covered, {end_vector, vectors_left});
             }
         }
-        tile<ROWS, VECTORS>(operands, first_in, rows.first, vectors.first);
+        if constexpr (ROWS > 1) {
+            if (rows_left > 0) {
+                cover<ROWS - 1, VECTORS>(operands, first_in, {end_row, rows_left}, vectors);
+            }
+        }
     }
 
     // The inner loops must be unrolled in full, or the sums leave their registers.
@@ -115,7 +120,8 @@ private:
         const std::uint8_t* bytes = in.bytes()[first_in + first_row];
         const Ints* weights = &weights_[first_vector * num_fours];
         Ints sums[ROWS][VECTORS] = {};
-        for (const auto* end = bytes + depth; bytes < end; bytes += DEPTH, weights += DEPTH / 4) {
+        const std::uint8_t* end = bytes + depth;
+        do {
 #pragma GCC unroll 8
             for (int row = 0; row < ROWS; ++row) {
 #pragma GCC unroll 8
@@ -123,26 +129,28 @@ private:
                     sums[row][v] = dot(sums[row][v], bytes + row * depth, weights + v * num_fours);
                 }
             }
-        }
+            weights += DEPTH / 4;
+        } while ((bytes += DEPTH) < end);
+        const std::ptrdiff_t first_column = std::ptrdiff_t(first_vector) * LANES;
+        const float* scales = columns_[SCALE] + first_column;
+        const float* totals = columns_[TOTAL] + first_column;
 #pragma GCC unroll 8
-        for (int v = 0; v < VECTORS; ++v) {
-            const int column = (first_vector + v) * LANES;
-            const Floats scales = load(&scales_[column]), totals = load(&totals_[column]);
+        for (int row = 0; row < ROWS; ++row) {
+            const auto [mean, step] = in.scale(first_in + first_row + row);
+            const float* from = base + (first_row + row) * base_stride + first_column;
+            float* to = out + (first_row + row) * out_stride + first_column;
 #pragma GCC unroll 8
-            for (int row = 0; row < ROWS; ++row) {
-                const int place = first_row + row;
-                const auto [mean, step] = in.scale(first_in + place);
-                const Floats of_bytes = __builtin_convertvector(sums[row][v], Floats);
-                const Floats product = of_bytes * (step * scales) + mean * totals;
-                const Floats total = product + load(base + place * base_stride + column);
-                store(out + place * out_stride + column, total);
+            for (int at = 0; at < VECTORS * LANES; at += LANES) {
+                const Floats sum = __builtin_convertvector(sums[row][at / LANES], Floats);
+                const Floats product = sum * (step * load(scales + at)) + mean * load(totals + at);
+                store(to + at, product + load(from + at));
             }
         }
     }
 
     int inputs_, outputs_;
     std::vector<Ints> weights_;  // for each vector of columns, their weights by fours of inputs
-    std::vector<float> totals_, scales_, bias_;
+    Matrix<float> columns_;
     std::vector<Dense> remainder_;  // one or none
 };
 

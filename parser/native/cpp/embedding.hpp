@@ -25,6 +25,7 @@ public:
 
     // Rejects ids out of range, among some of the columns.
     void check(View<const int> ids, int first, int end) const {
+        require(0 <= first && first < end, "there are too few features");
         unsigned largest = 0;
         for (int row = 0; row < ids.rows; ++row) {
             for (int at = first; at < end; ++at)
@@ -44,17 +45,8 @@ public:
 
     // Sets a padded row to the sum of some checked ids' embeddings.
     void sum(const int* ids, int count, float* out) const {
-        for (int place = 0; place < table_.stride(); place += BLOCK) {
-            Floats parts[BLOCK / LANES] = {};
-            for (int at = 0; at < count; ++at) {
-                const std::uint16_t* halves = table_[ids[at]] + place;
-                for (Floats& part : parts) {
-                    part += load_halves(halves);
-                    halves += LANES;
-                }
-            }
-            std::memcpy(out + place, parts, sizeof parts);
-        }
+        combine_rows(count, size(), out,
+                     [&](int row, int at) { return load_halves(table_[ids[row]] + at); });
     }
 
 private:

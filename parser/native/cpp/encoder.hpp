@@ -64,7 +64,6 @@ private:
     static constexpr int WORDS_AHEAD = 4;
 
     void check(View<const int> features, View<const int> fixed) const {
-        require(features.columns > 0, "a word has no features");
         const int own = features.columns - int(vectors_.has_value());
         embedding_.check(features, 0, own);
         if (vectors_) vectors_->table.check(features, own, own + 1);

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cmath>
-#include <cstring>
 #include <functional>
 #include <limits>
 #include <utility>
@@ -21,13 +20,9 @@ constexpr float ROUNDER = 0x1.8p23F;
 
 inline Floats splat(float value) { return value - Floats{}; }
 
-inline Floats load(const float* values) {
-    Floats vector;
-    std::memcpy(&vector, values, sizeof vector);
-    return vector;
-}
-
-inline void store(float* values, Floats vector) { std::memcpy(values, &vector, sizeof vector); }
+// Rows are aligned, and every place at which a vector starts is a multiple of LANES.
+inline Floats load(const float* values) { return *reinterpret_cast<const Floats*>(values); }
+inline void store(float* values, Floats vector) { *reinterpret_cast<Floats*>(values) = vector; }
 
 template <int DISTANCE, int... LANE>
 Floats swap_lanes(Floats values, std::integer_sequence<int, LANE...> /*lanes*/) {
@@ -46,7 +41,7 @@ float fold_lanes(Floats values, Combine combine) {
 
 // Combines `term(place)` over a padded row: block by block, and then the halves of a block.
 template <class Term, class Combine>
-float reduce(int size, Term term, Combine combine) {
+[[gnu::always_inline]] inline float reduce(int size, Term term, Combine combine) {
     constexpr int PARTS = BLOCK / LANES;
     Floats parts[PARTS];
     for (int part = 0; part < PARTS; ++part) parts[part] = term(part * LANES);
@@ -68,33 +63,62 @@ float sum(int size, Term term) {
     return reduce(size, term, std::plus<>());
 }
 
+struct Min {
+    Floats operator()(Floats a, Floats b) const { return min(a, b); }
+};
+struct Max {
+    Floats operator()(Floats a, Floats b) const { return max(a, b); }
+};
+
 inline float lowest(const float* values, int size) {
-    const auto term = [=](int place) { return load(values + place); };
-    return reduce(size, term, [](Floats a, Floats b) { return min(a, b); });
+    return reduce(size, [=](int place) { return load(values + place); }, Min());
 }
 
 inline float highest(const float* values, int size) {
-    const auto term = [=](int place) { return load(values + place); };
-    return reduce(size, term, [](Floats a, Floats b) { return max(a, b); });
+    return reduce(size, [=](int place) { return load(values + place); }, Max());
 }
 
-// Returns the first of the highest of `count` values, and 0 if none is a number. The padding
-// must be -inf.
-inline int argmax(const float* values, int count) {
-    const float best = highest(values, count);
+// Returns the first place of `best`, or 0 if it is missing, as NaN always is. Common classes
+// come first, so the loop is short.
+inline int place_of(float best, const float* values, int count) {
     Floats lanes{};
     for (int lane = 0; lane < LANES; ++lane) lanes[lane] = float(lane);
-    const auto term = [=](int place) {
-        return load(values + place) == best ? lanes + float(place) : splat(INFINITE);
-    };
-    const float first = reduce(count, term, [](Floats a, Floats b) { return min(a, b); });
-    return first < float(count) ? int(first) : 0;
+    for (int first = 0; first < count; first += 2 * BLOCK) {
+        const auto place = [=](int at) {
+            return load(values + first + at) == best ? lanes + float(first + at) : splat(INFINITE);
+        };
+        const float found = reduce(std::min(count - first, 2 * BLOCK), place, Min());
+        if (found < float(count)) return int(found);
+    }
+    return 0;
+}
+
+// Returns the first of the highest. The padding must be -inf.
+inline int argmax(const float* values, int count) {
+    return place_of(highest(values, count), values, count);
 }
 
 // Sets a padded row to `term(place)`.
 template <class Term>
 void fill(float* values, int size, Term term) {
     for (int place = 0; place < padded(size); place += LANES) store(values + place, term(place));
+}
+
+// Sets a padded row to `term(row, place)` combined over some rows, a few blocks at a time.
+template <int WIDTH = 3 * BLOCK, class Term, class Combine = std::plus<>>
+void combine_rows(int count, int size, float* out, Term term, Combine combine = {}, int first = 0) {
+    for (; first + WIDTH <= padded(size); first += WIDTH) {
+        Floats parts[WIDTH / LANES];
+        for (int at = 0; at < WIDTH; at += LANES) parts[at / LANES] = term(0, first + at);
+        for (int row = 1; row < count; ++row) {
+            for (int at = 0; at < WIDTH; at += LANES) {
+                parts[at / LANES] = combine(parts[at / LANES], term(row, first + at));
+            }
+        }
+        for (int at = 0; at < WIDTH; at += LANES) store(out + first + at, parts[at / LANES]);
+    }
+    if constexpr (WIDTH > BLOCK)
+        combine_rows<WIDTH - BLOCK>(count, size, out, term, combine, first);
 }
 
 inline void relu(float* values, int size) {

@@ -62,9 +62,12 @@ public:
                 }
                 float* own = logits[row % CHUNK];
                 const float* added = by_tag[tags[row]];
-                fill(own, layer.outputs(),
-                     [=](int at) { return load(own + at) + load(added + at); });
-                classes[group.words[row]][column] = argmax(own, layer.outputs());
+                const auto add = [=](int at) {
+                    store(own + at, load(own + at) + load(added + at));
+                    return load(own + at);
+                };
+                const float best = reduce(layer.outputs(), add, Max());
+                classes[group.words[row]][column] = place_of(best, own, layer.outputs());
             }
             ++column;
         }
@@ -80,19 +83,19 @@ private:
     // Returns the best tag of each row.
     std::vector<int> viterbi(const Group& group, Matrix<float> best) const {
         const int size = num_tags();
+        Matrix<float> reached(1, size);
         for (int step = 1; step < group.num_steps(); ++step) {
             const auto [first, count] = group.rows(step, step + 1);
             for (int sentence = 0; sentence < count; ++sentence) {
                 const float* before = best[group.starts[step - 1] + sentence];
                 const float peak = highest(before, size);
                 float* own = best[first + sentence];
-                for (int at = 0; at < size; at += LANES) {
-                    Floats reached = splat(-INFINITE);
-                    for (int tag = 0; tag < size; ++tag) {
-                        reached = max(reached, before[tag] + load(transitions_[tag] + at));
-                    }
-                    store(own + at, load(own + at) + (reached - peak));
-                }
+                const auto term = [&](int tag, int at) {
+                    return before[tag] + load(transitions_[tag] + at);
+                };
+                combine_rows(size, size, reached[0], term, Max());
+                fill(own, size,
+                     [&](int at) { return load(own + at) + (load(reached[0] + at) - peak); });
             }
         }
         std::vector<int> tags(group.num_rows());

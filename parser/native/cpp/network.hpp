@@ -85,12 +85,11 @@ public:
         network_.tokens.apply(vectors_, {0, length_}, token_rows_, 2);
     }
 
-    // Scores some unfinished states, which then have the rows from 0.
+    // Scores some unfinished states, whose places then count from 0.
     void score(const States& states, Span links) {
-        const Span rows = {0, links.count};
-        for (int row = 0; row < rows.count; ++row) {
-            first_layer(states, links.first + row, outputs_[0][row]);
-        }
+        find_distinct(states, links);
+        const Span rows = {0, int(distinct_.size())};
+        for (int row = 0; row < rows.count; ++row) first_layer(distinct_[row], outputs_[0][row]);
         for (std::size_t depth = 0; depth < hidden_.size(); ++depth) {
             for (int row = 0; row < rows.count; ++row) {
                 relu(outputs_[depth][row], outputs_[depth].columns());
@@ -98,9 +97,7 @@ public:
             }
             network_.layers[depth].apply(hidden_[depth], rows, outputs_[depth + 1]);
         }
-        for (int row = 0; row < rows.count; ++row) {
-            finish_logits(row, masks_[legal_kinds(states[links.first + row], length_)]);
-        }
+        for (int row = 0; row < rows.count; ++row) finish_logits(row, masks_[distinct_[row].legal]);
         if (decoder_ == Decoder::PERCEPTRON || decoder_ == Decoder::GLOBAL) {
             for (const auto& [depth, layer] : network_.structured) {
                 layer.add(hidden_[depth], rows, outputs_.back());
@@ -108,25 +105,50 @@ public:
         }
     }
 
-    // An action's score is its entry here, less the row's offset. An illegal one has -inf.
-    const float* scores(int row) const { return outputs_.back()[row]; }
-    float offset(int row) const { return offsets_[row]; }
+    // An action's score is its entry here, less the state's offset. An illegal one has -inf.
+    const float* scores(int place) const { return outputs_.back()[rows_[place]]; }
+    float offset(int place) const { return offsets_[rows_[place]]; }
 
 private:
-    static constexpr int MAX_POSITIONS = 32;
+    // All that the network reads of a state: rows of the first layer, and the legal kinds.
+    struct Features {
+        std::array<const float*, 32> rows;
+        int count = 0, legal = 0;
 
-    void first_layer(const States& states, int link, float* out) const {
+        bool operator==(const Features& other) const {
+            const auto same = [](const float* a, const float* b) { return a == b; };
+            return legal == other.legal &&
+                   std::equal(rows.begin(), rows.begin() + count, other.rows.begin(), same);
+        }
+    };
+
+    // Hypotheses that differ only far behind look alike, and are scored once.
+    void find_distinct(const States& states, Span links) {
+        constexpr std::ptrdiff_t MAX_COMPARED = 8;
+        distinct_.clear();
+        rows_.clear();
+        for (int link = links.first; link < links.first + links.count; ++link) {
+            const Features own = features(states, link);
+            const auto end =
+                distinct_.begin() + std::min<std::ptrdiff_t>(MAX_COMPARED, distinct_.size());
+            const auto same = std::find(distinct_.begin(), end, own);
+            rows_.push_back(int((same == end ? distinct_.end() : same) - distinct_.begin()));
+            if (same == end) distinct_.push_back(own);
+        }
+    }
+
+    Features features(const States& states, int link) const {
         const State &state = states[link], &below = states[state.below];
         const Positions& positions = network_.positions;
         const std::ptrdiff_t width = outputs_[0].stride();
-        const float* rows[MAX_POSITIONS];
-        int count = 0, num_labels = 0;
+        Features found;
+        found.legal = legal_kinds(state, length_);
+        int num_tokens = 0, num_labels = 0;
         const auto token = [&](int position) {
-            rows[count] = token_rows_[position + 1] + count * width;
-            ++count;
+            found.rows[found.count++] = token_rows_[position + 1] + num_tokens++ * width;
         };
         const auto label = [&](int id) {
-            rows[count++] = network_.labels[id] + num_labels++ * width;
+            found.rows[found.count++] = network_.labels[id] + num_labels++ * width;
         };
         std::for_each_n(state.stack.begin(), positions.stack, token);
         for (int word = state.front; word < state.front + positions.buffer; ++word) {
@@ -136,15 +158,12 @@ private:
         below.descendants.select(positions.descendants, token);
         state.labels.select(positions.labels, label);
         below.labels.select(positions.labels, label);
-        for (int place = 0; place < width; place += BLOCK) {
-            Floats parts[BLOCK / LANES] = {};
-            for (int row = 0; row < count; ++row) {
-                for (int at = 0; at < BLOCK; at += LANES) {
-                    parts[at / LANES] += load(rows[row] + place + at);
-                }
-            }
-            std::memcpy(out + place, parts, sizeof parts);
-        }
+        return found;
+    }
+
+    void first_layer(const Features& features, float* out) const {
+        combine_rows(features.count, outputs_[0].stride(), out,
+                     [&](int row, int at) { return load(features.rows[row] + at); });
     }
 
     void finish_logits(int row, const float* mask) {
@@ -165,6 +184,8 @@ private:
     std::vector<Matrix<float>> outputs_;  // of each layer
     std::vector<Rounded> hidden_;
     std::vector<float> offsets_;
+    std::vector<Features> distinct_;  // by row
+    std::vector<int> rows_;           // by place
 };
 
 }  // namespace KERNEL
