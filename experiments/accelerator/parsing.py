@@ -43,7 +43,7 @@ def words_per_second(
     features = timed("features", lambda: tagger.features(forms))
     nothing_fixed = np.full(len(forms), NO_TAG, np.int32)
     tagged = timed("tagger or encoder", lambda: engine.tag(features, lengths, nothing_fixed))
-    inputs = components.parser.inputs(forms, tagger.analysis(*tagged), components.vectors)
+    inputs = tagger.analysis(*tagged).vectors
     timed("search", lambda: engine.best_arcs(inputs, lengths, search, None))
     seconds["both of those"] = seconds["tagger or encoder"] + seconds["search"]
     timed("file to file", lambda: common.write_conllu(model.parse_files(path), Path(os.devnull)))

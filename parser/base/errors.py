@@ -38,7 +38,7 @@ class BadSentences:
 
     def __init__(self, skip: bool = False) -> None:
         self.skip = skip
-        self._counts = Counter[str]()
+        self._counts: Counter[str] = Counter()
 
     @property
     def count(self) -> int:

@@ -1,9 +1,10 @@
 """A sentence, held as the columns of CoNLL-U."""
 
 import dataclasses
+import functools
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, overload
 
 import numpy as np
@@ -133,9 +134,9 @@ class Sentence:
 
     def to_conllu(self) -> str:
         """Returns the sentence's lines, and the blank line that ends it."""
-        from parser.formats.conllu import format_conllu
+        import parser.formats.conllu  # this form of the statement is the quickest
 
-        return format_conllu(self)
+        return parser.formats.conllu.format_conllu(self)
 
     def _repr_html_(self) -> str:
         """Notebooks draw the tree."""
@@ -232,9 +233,8 @@ class Sentence:
     def comment(self, key: str) -> str | None:
         """Returns the value of `# key = value`, "" for a bare `# key`, or None for neither."""
         for comment in self.comments:
-            name, _, value = comment[1:].partition("=")
-            if name.strip() == key:
-                return value.strip()
+            if key in comment and (parts := comment[1:].partition("="))[0].strip() == key:
+                return parts[2].strip()
         return None
 
     def tokens(self) -> list[Token]:
@@ -247,14 +247,12 @@ class Sentence:
         return tokens
 
     def spell(self) -> str:
-        pairs: Iterable[tuple[str, str]] = zip(self.forms, self.misc)
-        if self.multiword_tokens:
-            pairs = [(token.form, token.misc) for token in self.tokens()]
-        elif self.misc.count(EMPTY) == len(self):
-            return " ".join(self.forms)
-        pieces = [
-            f"{form} " if misc == EMPTY or has_space_after(misc) else form for form, misc in pairs
-        ]
+        pieces = [" "] * (2 * len(self.forms))
+        pieces[::2] = self.forms
+        if self.misc.count(EMPTY) < len(self.forms):
+            pieces[1::2] = [" " if misc == EMPTY else _space_after(misc) for misc in self.misc]
+        for first, last, form, _, misc in reversed(self.multiword_tokens):
+            pieces[2 * first - 2 : 2 * last] = form, _space_after(misc)
         return "".join(pieces).rstrip(" ")
 
     def is_rectangular(self) -> bool:
@@ -264,11 +262,14 @@ class Sentence:
 
     def bulk(self) -> int:
         """Returns its size in words, counting huge words or gaps as many ordinary words."""
-        cells = [*self.forms, *self.misc, *(token.misc for token in self.multiword_tokens)]
-        return max(len(self) or EMPTY_DOCUMENT_WORDS, len("".join(cells)) // CHARS_PER_WORD)
+        size = len("".join(self.forms)) + len("".join(self.misc))
+        for token in self.multiword_tokens:
+            size += len(token.misc)
+        return max(len(self.forms) or EMPTY_DOCUMENT_WORDS, size // CHARS_PER_WORD)
 
     def drop_comments(self, *keys: str) -> None:
-        self.comments = [c for c in self.comments if comment_key(c) not in keys]
+        if any(map("".join(self.comments).__contains__, keys)):
+            self.comments = [c for c in self.comments if comment_key(c) not in keys]
 
     def set_tree(
         self, heads: Sequence[int], deprels: Sequence[str], *, keep_deps_if_same: bool = False
@@ -285,7 +286,7 @@ class Sentence:
         if keep_deps_if_same and old == (self.heads, self.deprels):
             return
         self.empty_nodes = []
-        if self.deps.count(EMPTY) < len(self):
+        if self.deps.count(EMPTY) < len(self.forms):
             # In CoNLL-X, these two columns are the head and the label in a projective tree.
             self.misc = [EMPTY if d.isdecimal() else m for d, m in zip(self.deps, self.misc)]
             self.deps = [EMPTY] * len(self)
@@ -317,6 +318,10 @@ def has_space_after(misc: str) -> bool:
     return NO_SPACE_AFTER not in misc.split("|")
 
 
+def _space_after(misc: str) -> str:
+    return "" if misc == NO_SPACE_AFTER or not has_space_after(misc) else " "
+
+
 def opens(sentence: Sentence, *units: str) -> bool:
     """Returns whether a comment opens one of `units`: `newdoc` or `newpar`."""
     return any(comment[1:].lstrip().startswith(units) for comment in sentence.comments)
@@ -324,7 +329,7 @@ def opens(sentence: Sentence, *units: str) -> bool:
 
 def column(sentences: Sequence[Sentence], name: str) -> list:
     """Returns one column of all the sentences, end to end."""
-    return list(chain.from_iterable(getattr(sentence, name) for sentence in sentences))
+    return functools.reduce(operator.iadd, map(operator.attrgetter(name), sentences), [])
 
 
 def lengths_of(sentences: Sequence[Sentence]) -> np.ndarray:

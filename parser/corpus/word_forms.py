@@ -29,7 +29,8 @@ def clip_word(form: str) -> str:
 
 def normalize_word(form: str) -> str:
     """Returns the word in lower case, with straight quotes and every digit as 0."""
-    return DIGIT.sub("0", clip_word(form).lower())
+    word = clip_word(form).lower()
+    return word if word.isalpha() else DIGIT.sub("0", word)
 
 
 def vector_key(form: str) -> str:

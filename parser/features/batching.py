@@ -1,6 +1,7 @@
 """Cuts sentences into batches of a few fixed shapes, since each new shape is a compilation."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -40,12 +41,14 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return np.cumsum(lengths) - lengths
 
 
+def slices_of(lengths: Iterable[int]) -> Iterator[slice]:
+    """Yields each sentence's part of a column of all the words."""
+    return starmap(slice, pairwise(accumulate(lengths, initial=0)))
+
+
 def split_by(values: list, lengths: Iterable[int]) -> Iterator[list]:
     """Cuts a column of all the words back into sentences."""
-    start = 0
-    for length in lengths:
-        yield values[start : start + length]
-        start += length
+    return map(values.__getitem__, slices_of(lengths))
 
 
 class Shape(NamedTuple):

@@ -69,14 +69,15 @@ class ParserVocabulary(abc.ABC):
         return False
 
     def inputs(self, forms: Sequence[str], analysis: Analysis, vectors: VectorTable) -> Any:
-        """Returns what the search reads: [words, columns]."""
+        """Returns what the search reads without an encoder: [words, columns]."""
         words = np.fromiter(map(self._word_ids.__getitem__, forms), np.int32, len(forms))
         return np.column_stack([words, analysis.tags])
 
     def trees(self, arcs: np.ndarray, lengths: np.ndarray) -> list[Tree]:
         """Turns heads and label ids [2, words] into a tree for each sentence."""
-        columns = arcs[0], self.label_names[arcs[1]]
-        return list(map(Tree, *(split_by(array.tolist(), lengths.tolist()) for array in columns)))
+        heads, labels = arcs[0].tolist(), self.label_names.take(arcs[1]).tolist()
+        sizes = lengths.tolist()
+        return list(map(Tree, split_by(heads, sizes), split_by(labels, sizes)))
 
     @functools.cached_property
     def label_names(self) -> np.ndarray:
@@ -145,9 +146,6 @@ class VectorNetworkVocabulary(TransitionVocabulary):
         cls, words: Sequence[str], arcs: set[Action], kinds: Sequence[int], base: Any
     ) -> TransitionVocabulary:
         return super().build((), arcs, kinds, base)
-
-    def inputs(self, forms: Sequence[str], analysis: Analysis, vectors: VectorTable) -> Any:
-        return analysis.vectors
 
 
 class GraphVocabulary(ParserVocabulary):

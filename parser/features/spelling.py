@@ -1,11 +1,8 @@
 """What the tagger and the tokenizer see of a word: the word itself, its affixes and its shape."""
 
 import re
-import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-
-import numpy as np
 
 from parser.base.memo import Memo
 from parser.corpus.word_forms import clip_word, normalize_word
@@ -27,15 +24,16 @@ class _CharacterClasses(dict[int, str]):
 
 CHARACTER_CLASSES = _CharacterClasses()
 BEFORE_TWO_MORE = re.compile(r"(.)(?=\1\1)", re.DOTALL)
+_SHORTENED = Memo[str, str](lambda classes: BEFORE_TWO_MORE.sub("", classes)[:12])
 
 
 def shape(form: str) -> str:
     """`McKay-2000` gives `XxXxx-dd`: a class for each character, a run cut to two."""
-    return BEFORE_TWO_MORE.sub("", clip_word(form).translate(CHARACTER_CLASSES))[:12]
+    return _SHORTENED[clip_word(form).translate(CHARACTER_CLASSES)]
 
 
 def word_features(form: str) -> Sequence[str]:
-    word, outline = normalize_word(form), shape(form)
+    word, outline, is_capital = normalize_word(form), shape(form), form[:1].isupper()
     return (
         "w" + word,
         "x" + outline,
@@ -50,8 +48,8 @@ def word_features(form: str) -> Sequence[str]:
         "d" + word[-4:],
         "e" + word[-5:],
         # A capital changes what a word or a suffix says: Apple, -ing in a name.
-        ("C" if form[:1].isupper() else "l") + word[-3:],
-        "W" + outline[:2] + word if form[:1].isupper() else "",
+        ("C" if is_capital else "l") + word[-3:],
+        "W" + outline[:2] + word if is_capital else "",
     )
 
 
@@ -62,17 +60,13 @@ def atom_features(atom: str) -> Sequence[str]:
 
 
 class Spelling:
-    """Turns words into rows of feature ids, extracting once for each distinct word."""
+    """Numbers the features that `extract` finds in a word."""
 
     def __init__(self, extract: Extractor, features: Sequence[str]) -> None:
-        self.vocabulary = vocabulary = Vocabulary(features)
-        self.width = len(extract("x"))
-        pack = struct.Struct(f"{self.width}i").pack
-        self._rows = Memo[str, bytes](lambda form: pack(*vocabulary.ids(extract(form))))
+        self.vocabulary, self._extract = Vocabulary(features), extract
 
-    def encode(self, forms: Iterable[str]) -> np.ndarray:
-        rows = b"".join(map(self._rows.__getitem__, forms))
-        return np.frombuffer(rows, np.int32).reshape(-1, self.width)
+    def ids(self, form: str) -> list[int]:
+        return list(self.vocabulary.ids(self._extract(form)))
 
 
 def select_features(extract: Extractor, forms: Iterable[str], min_word_count: int) -> list[str]:

@@ -1,11 +1,14 @@
 """What a tagger or an encoder reads of each word, and what the classes that it predicts mean."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from parser.config.transformer_shape import TransformerShape
+from parser.corpus.word_forms import vector_key
+from parser.features.id_rows import IdRows
 from parser.features.spelling import Spelling, word_features
 from parser.features.tagset import NO_TAG, TAG_COLUMNS, Tagset
 from parser.features.vector_table import VectorTable
@@ -27,6 +30,7 @@ class Analysis(NamedTuple):
 class TaggerVocabulary:
     PART = "tagger"  # the name of its network's weights
     num_piece_columns = 0
+    _pieces: WordPieces | None = None
 
     def __init__(self, tagset: Tagset, vectors: VectorTable, features: Sequence[str]) -> None:
         self.tagset, self.vectors = tagset, vectors
@@ -49,9 +53,18 @@ class TaggerVocabulary:
         """Returns the constructor's arguments after `vectors`, as JSON."""
         return {"features": self.spelling.vocabulary.entries}
 
-    def features(self, forms: Sequence[str]) -> np.ndarray:
-        """Returns feature ids [words, features]."""
-        return self.vectors.append_ids(self.spelling.encode(forms), forms)
+    @functools.cached_property
+    def features(self) -> IdRows:
+        return IdRows(self.ids)
+
+    def ids(self, word: str) -> list[int]:
+        """Returns a folded word's features. With vectors, the last is a row of their table."""
+        ids = self.spelling.ids(word)
+        if self._pieces:
+            ids[:0] = self._pieces.ids(word)
+        if self.vectors.size:
+            ids.append(self.vectors.words[vector_key(word)])
+        return ids
 
     def room(self, features: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Returns how many places of a batch's row each sentence needs."""
@@ -63,9 +76,15 @@ class TaggerVocabulary:
 
     def analysis(self, classes: np.ndarray, vectors: Any) -> Analysis:
         """Reads what the network has predicted."""
+        return Analysis(self._tags(classes))
+
+    def _tags(self, classes: np.ndarray) -> np.ndarray:
+        own = classes[:, : len(self.columns)] + NUM_SPECIALS
+        if len(self.columns) == len(TAG_COLUMNS):
+            return own
         tags = np.full((len(classes), len(TAG_COLUMNS)), UNKNOWN_ID, np.int32)
-        tags[:, self.columns] = classes[:, : len(self.columns)] + NUM_SPECIALS
-        return Analysis(tags)
+        tags[:, self.columns] = own
+        return tags
 
 
 class EncoderVocabulary(TaggerVocabulary):
@@ -109,10 +128,6 @@ class EncoderVocabulary(TaggerVocabulary):
         pretrained = {"pretrained": self._pretrained} if self._pretrained else {}
         return super().describe() | {"lemma_rules": self.lemma_rules} | pretrained
 
-    def features(self, forms: Sequence[str]) -> np.ndarray:
-        own = super().features(forms)
-        return np.hstack([self._pieces.encode(forms), own]) if self.transformer else own
-
     def room(self, features: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         if not self.transformer:
             return lengths
@@ -124,6 +139,7 @@ class EncoderVocabulary(TaggerVocabulary):
         return np.array([classes.get(rule, 0) for rule in rules], np.int32)
 
     def analysis(self, classes: np.ndarray, vectors: Any) -> Analysis:
-        tags = super().analysis(classes, vectors).tags
-        rules, *likely_tags = classes[:, len(self.columns) :].T
-        return Analysis(tags, self._rule_of_class[rules], vectors, *likely_tags)
+        last = len(self.columns)
+        rules = self._rule_of_class.take(classes[:, last])
+        likely_tags = classes[:, last + 1] if classes.shape[1] > last + 1 else None
+        return Analysis(self._tags(classes), rules, vectors, likely_tags)

@@ -40,7 +40,7 @@ class Tagset:
         added = other.describe()
         return Tagset({name: extend(old, added[name]) for name, old in self.describe().items()})
 
-    @property
+    @functools.cached_property
     def columns(self) -> list[str]:
         """The columns that have values. The tagger's chain runs over the first."""
         return [name for name in TAG_COLUMNS if self.vocabularies[name].entries]
@@ -73,8 +73,12 @@ class Tagset:
         return np.where(np.repeat(lacks, lengths_of(sentences), axis=0), np.int32(UNKNOWN_ID), tags)
 
     def decode(self, tags: np.ndarray, name: str) -> list[str]:
-        values = np.array([EMPTY] * NUM_SPECIALS + self.vocabularies[name].entries, object)
-        return values[tags[:, TAG_COLUMNS.index(name)]].tolist()
+        return self._values[name].take(tags[:, TAG_COLUMNS.index(name)]).tolist()
+
+    @functools.cached_property
+    def _values(self) -> dict[str, np.ndarray]:
+        blanks, vocabularies = [EMPTY] * NUM_SPECIALS, self.vocabularies.items()
+        return {name: np.array(blanks + own.entries, object) for name, own in vocabularies}
 
 
 def has_column(sentences: Sequence[Sentence], name: str) -> bool:

@@ -2,14 +2,11 @@
 
 import functools
 import json
-import struct
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from parser.base.extras import import_extra
-from parser.base.memo import Memo
 from parser.corpus.word_forms import clip_word
 from parser.features import batching, packing
 from parser.features.batching import PADDING
@@ -35,23 +32,18 @@ class WordPieces:
         else:
             tokenizer.encode_special_tokens, self._encode = True, tokenizer.encode
         self.size = tokenizer.get_vocab_size()
-        self._rows = Memo[str, bytes](self._row)
 
     def markers(self) -> list[int]:
         """Returns the ids that the tokenizer puts around a sentence."""
         return list(self._encode("").ids)
 
-    def encode(self, forms: Iterable[str]) -> np.ndarray:
-        """Returns subword ids [words, MAX_PIECES], padded with PADDING."""
-        rows = b"".join(map(self._rows.__getitem__, forms))
-        return np.frombuffer(rows, np.int32).reshape(-1, MAX_PIECES)
-
-    def _row(self, form: str) -> bytes:
+    def ids(self, form: str) -> list[int]:
+        """Returns MAX_PIECES subword ids, padded with PADDING."""
         word = clip_word(form).encode(errors="replace").decode()  # a lone surrogate is refused
         ids = self._split(word) or self._split(STAND_IN)
         if len(ids) > MAX_PIECES:
             del ids[MAX_PIECES // 2 : -MAX_PIECES // 2]
-        return struct.pack(f"{MAX_PIECES}i", *ids, *[PADDING] * (MAX_PIECES - len(ids)))
+        return ids + [PADDING] * (MAX_PIECES - len(ids))
 
     def _split(self, word: str) -> list[int]:
         # RoBERTa knows the start of a word by its space.

@@ -3,15 +3,18 @@
 import operator
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
-from parser.base import limits
+from parser.base import compiled, limits
 from parser.base.errors import BadSentences, InputError, plural, quote
 from parser.corpus.sentence import COLUMNS, EMPTY, Columns, EmptyNode, Sentence, Token
 from parser.formats import conllu_plus
 from parser.formats.blocks import Block
 
 NUM_COLUMNS = len(COLUMNS)
+HEAD = COLUMNS.index("HEAD") - 1  # among the columns after ID
 SPLIT_COLUMNS = operator.itemgetter(*(slice(n, None, NUM_COLUMNS) for n in range(NUM_COLUMNS)))
+CELLS = operator.attrgetter(*"forms lemmas upos xpos feats heads deprels deps misc".split())
 MAY_HOLD_SPACES = frozenset({"FORM", "LEMMA", "MISC"})
 NUMBERS = [str(number) for number in range(limits.MAX_SENTENCE_WORDS + 1)]
 HEADS: dict[str, int | None] = {EMPTY: None} | {text: n for n, text in enumerate(NUMBERS)}
@@ -19,6 +22,9 @@ HEAD_TEXT: dict[int | None, str] = {None: EMPTY, **dict(enumerate(NUMBERS))}
 RANGE_ID = re.compile(r"([1-9][0-9]{0,8})-([1-9][0-9]{0,8})")
 NUMBER_AS_ID = re.compile(r"# *sent_id *= *(0|[1-9][0-9]{0,17})")
 EMPTY_NODE_ID = re.compile(r"[0-9]+\.[0-9]+")
+
+# The columns after ID, the multiword tokens and the empty nodes.
+_Parts = tuple[Any, list[Token], list[EmptyNode]]
 
 
 class _Fault(Exception):
@@ -103,85 +109,89 @@ def parse_sentence(
     lines: list[str], source: str, first_line: int, columns: Columns = COLUMNS
 ) -> Sentence:
     """Reads a sentence from its lines, none of which is blank or ends in padding."""
-    num_comments = next((i for i, line in enumerate(lines) if line[0] != "#"), len(lines))
+    num_comments = 0
+    for line in lines:
+        if line[0] != "#":
+            break
+        num_comments += 1
     body = lines[num_comments:]
     if not body:
         raise InputError(source, first_line, "these comments are followed by no word")
     other_cells: dict[str, dict[str, str]] = {}
     if columns != COLUMNS:
         body, other_cells = conllu_plus.to_usual(body, columns, source, first_line + num_comments)
-    if (rows := _Rows.of_plain(body)) is None:
-        rows = _Rows()
-        for number, line in enumerate(body, first_line + num_comments):
-            try:
-                rows.add(line)
-            except _Fault as fault:
-                raise InputError(source, number, str(fault)) from None
-    _, forms, lemmas, upos, xpos, feats, heads, deprels, deps, misc = SPLIT_COLUMNS(rows.cells)
-    sentence = Sentence(
-        forms,
-        lemmas,
-        upos,
-        xpos,
-        feats,
-        [],
-        deprels,
-        deps,
-        misc,
-        lines[:num_comments],
-        rows.multiword_tokens,
-        rows.empty_nodes,
-        source,
-        first_line,
-        columns,
-        other_cells,
-    )
-    if not forms:
+    first_row = first_line + num_comments
+    cells, tokens, nodes = _plain_rows(body) or _any_rows(body, source, first_row)
+    comments = lines[:num_comments]
+    sentence = Sentence(*cells, comments, tokens, nodes, source, first_line, columns, other_cells)
+    if not sentence.forms:
         raise sentence.error("the sentence has no word")
-    if rows.multiword_tokens and (token := rows.multiword_tokens[-1]).last > len(forms):
-        cause = f"the range {token.first}-{token.last} runs past the last word, {len(forms)}"
+    if tokens and (token := tokens[-1]).last > len(sentence):
+        cause = f"the range {token.first}-{token.last} runs past the last word, {len(sentence)}"
         number = next(i for i, line in enumerate(body) if line.startswith(f"{token.first}-"))
-        raise InputError(source, first_line + num_comments + number, cause)
-    try:
-        sentence.heads = list(map(HEADS.__getitem__, heads))
-    except KeyError as error:
-        head = error.args[0]
-        cause = f"HEAD is {quote(head)}, which is not the number of a word, 0 or _"
-        raise sentence.error(cause, heads.index(head) + 1) from None
+        raise InputError(source, first_row + number, cause)
     return sentence
+
+
+def _plain_rows(lines: list[str]) -> _Parts | None:
+    """Reads an ordinary sentence without a loop over its words, or returns None."""
+    split = compiled.strings.split_rows if compiled.strings else _split_rows
+    if (found := split(lines, limits.MAX_SENTENCE_WORDS, limits.MAX_WORD_CHARS)) is None:
+        return None
+    ranges, cells = found[0], found[1:]
+    if not ranges:
+        return cells, [], []
+    rows = _Rows()
+    for words_before, line in ranges:
+        own = line.split("\t")
+        if not (match := RANGE_ID.fullmatch(own[0])):
+            return None
+        try:
+            rows.add_range(int(match[1]), int(match[2]), own, words_before + 1)
+        except _Fault:
+            return None
+    return cells, rows.multiword_tokens, []
+
+
+def _split_rows(lines: list[str], max_words: int, max_line: int) -> list[list] | None:
+    """Does what the compiled `split_rows` does, more slowly."""
+    joined = "\t".join(lines)
+    cells = joined.split("\t")
+    if len(cells) != len(lines) * NUM_COLUMNS or len(joined) > max_line:
+        return None
+    if " " in joined or "\t\t" in joined:
+        return None
+    places = [n for n, text in enumerate(cells[::NUM_COLUMNS]) if "-" in text]
+    ranges = [(place - removed, lines[place]) for removed, place in enumerate(places)]
+    for words_before, _ in ranges:
+        del cells[words_before * NUM_COLUMNS : (words_before + 1) * NUM_COLUMNS]
+    identifiers, *columns = SPLIT_COLUMNS(cells)
+    if identifiers != NUMBERS[1 : min(len(identifiers), max_words) + 1]:
+        return None
+    try:
+        columns[HEAD] = list(map(HEADS.__getitem__, columns[HEAD]))
+    except KeyError:
+        return None
+    return [ranges, *columns]
+
+
+def _any_rows(lines: list[str], source: str, first_line: int) -> _Parts:
+    rows = _Rows()
+    for number, line in enumerate(lines, first_line):
+        try:
+            rows.add(line)
+        except _Fault as fault:
+            raise InputError(source, number, str(fault)) from None
+    return SPLIT_COLUMNS(rows.cells)[1:], rows.multiword_tokens, rows.empty_nodes
 
 
 class _Rows:
     """Collects a sentence line by line, and says what is wrong with the first bad one."""
 
     def __init__(self) -> None:
-        self.cells: list[str] = []
+        self.cells: list[Any] = []
         self.multiword_tokens: list[Token] = []
         self.empty_nodes: list[EmptyNode] = []
-
-    @classmethod
-    def of_plain(cls, lines: list[str]) -> "_Rows | None":
-        """Reads an ordinary sentence without a loop over its words, or returns None."""
-        rows, joined = cls(), "\t".join(lines)
-        rows.cells = cells = joined.split("\t")
-        if len(cells) != len(lines) * NUM_COLUMNS or len(joined) > limits.MAX_WORD_CHARS:
-            return None
-        if " " in joined or "\t\t" in joined:
-            return None
-        identifiers = cells[::NUM_COLUMNS]
-        if identifiers == NUMBERS[1 : len(lines) + 1]:
-            return rows
-        for removed, line in enumerate([n for n, text in enumerate(identifiers) if "-" in text]):
-            if not (match := RANGE_ID.fullmatch(identifiers[line])):
-                return None
-            words_before = line - removed
-            place = slice(words_before * NUM_COLUMNS, (words_before + 1) * NUM_COLUMNS)
-            try:
-                rows._add_range(int(match[1]), int(match[2]), cells[place], words_before + 1)
-            except _Fault:
-                return None
-            del cells[place]
-        return rows if cells[::NUM_COLUMNS] == NUMBERS[1 : len(cells) // NUM_COLUMNS + 1] else None
 
     def add(self, line: str) -> None:
         cells = _split(line)
@@ -189,16 +199,18 @@ class _Rows:
         if identifier == str(next_word):
             if next_word > limits.MAX_SENTENCE_WORDS:
                 raise _Fault(limits.sentence_too_long())
-            self.cells += cells
+            if (head := cells[1 + HEAD]) not in HEADS:
+                raise _Fault(f"HEAD is {quote(head)}, which is not the number of a word, 0 or _")
+            self.cells += *cells[: 1 + HEAD], HEADS[head], *cells[2 + HEAD :]
         elif match := RANGE_ID.fullmatch(identifier):
-            self._add_range(int(match[1]), int(match[2]), cells, next_word)
+            self.add_range(int(match[1]), int(match[2]), cells, next_word)
         elif EMPTY_NODE_ID.fullmatch(identifier):
             self._add_empty_node(cells, next_word - 1)
         else:
             hint = "; is a blank line missing before it?" if identifier == "1" else ""
             raise _Fault(f"ID is {quote(identifier)} where {next_word} is due{hint}")
 
-    def _add_range(self, first: int, last: int, cells: list[str], next_word: int) -> None:
+    def add_range(self, first: int, last: int, cells: list[str], next_word: int) -> None:
         identifier, form, lemma, upos, xpos, feats, head, deprel, deps, misc = cells
         if last <= first:
             raise _Fault(f"the range {identifier} does not cover two or more words")
@@ -240,27 +252,25 @@ def _split(line: str) -> list[str]:
 
 
 def format_conllu(sentence: Sentence) -> str:
-    rows = zip(
-        NUMBERS[1 : len(sentence) + 1],
-        sentence.forms,
-        sentence.lemmas,
-        sentence.upos,
-        sentence.xpos,
-        sentence.feats,
-        map(HEAD_TEXT.__getitem__, sentence.heads),
-        sentence.deprels,
-        sentence.deps,
-        sentence.misc,
-    )
-    lines = list(map("\t".join, rows))
+    cells = CELLS(sentence)
+    extras: list[tuple[int, str]] = []
     if sentence.multiword_tokens or sentence.empty_nodes:
         # The sort is stable, so an empty node precedes the multiword token at the same place.
-        extras = [(node.after, node.line) for node in sentence.empty_nodes]
+        extras += [(node.after, node.line) for node in sentence.empty_nodes]
         extras += [(token.first - 1, _range_line(token)) for token in sentence.multiword_tokens]
-        extras.sort(key=lambda extra: extra[0])
-        for place, line in reversed(extras):
-            lines.insert(place, line)
-    if sentence.columns != COLUMNS:
+        extras.sort(key=operator.itemgetter(0))
+    is_usual = sentence.columns == COLUMNS
+    if is_usual and compiled.strings and (rows := compiled.strings.join_rows(cells, extras)):
+        return "\n".join([*sentence.comments, rows])
+    heads = map(HEAD_TEXT.__getitem__, sentence.heads)
+    lines = list(
+        map(
+            "\t".join, zip(NUMBERS[1 : len(sentence) + 1], *cells[:HEAD], heads, *cells[HEAD + 1 :])
+        )
+    )
+    for place, line in reversed(extras):
+        lines.insert(place, line)
+    if not is_usual:
         lines = [
             conllu_plus.from_usual(line, sentence.columns, sentence.other_cells) for line in lines
         ]

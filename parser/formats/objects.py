@@ -59,9 +59,11 @@ def _sentence(item: Any, number: int) -> Sentence:
         return Sentence.from_tokenlist(item)
     if isinstance(words[0], Mapping) or is_list_like(words[0]):
         raise ArcbeamError(f"a word of sentence {number} is {describe(words[0])}; {ADVICE}")
-    if not all(isinstance(word, str) and word.strip() for word in words):
-        raise fault("has a word that is blank or not a string")
-    forms = [" ".join(tokenized.split_tokens(word)) for word in words]
+    forms = tokenized.split_tokens(" ".join(words)) if set(map(type, words)) == {str} else []
+    if forms != words:
+        if not all(isinstance(word, str) and word.strip() for word in words):
+            raise fault("has a word that is blank or not a string")
+        forms = [" ".join(tokenized.split_tokens(word)) for word in words]
     if len(forms) == 1 and _is_text(forms[0]):
         cause = f"sentence {number} has the text {quote(forms[0])} as its only word"
         raise ArcbeamError(f"{cause}; {ADVICE}, or Sentence.from_words if that is meant")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from parser.base import compiled
 from parser.base.errors import ArcbeamError
 from parser.config.settings import Config
 from parser.native import kernels
@@ -34,7 +35,7 @@ def obstacle(config: Config) -> str | None:
             return f"it needs the setting {name}={value}, and this model has {settings[name]}"
     if "p" in config.phi_parts():
         return "it needs a structured.phi of hidden layers only"
-    if not kernels.is_built():
+    if not compiled.has(kernels.PLAIN):
         return "it was not built; install arcbeam again where there is a C++ compiler"
     return None
 
@@ -44,7 +45,7 @@ class NativeEngine(Engine):
 
     def __init__(self, model: SavedModel, kernel: str) -> None:
         self.components, self.weights, self.kernel = model.components, model.weights, kernel
-        self._module = kernels.module_of(kernel)
+        self._module = compiled.module(kernel)
         rules, columns = self.components.tree_rules, self.components.tagset.columns
         self._passes_tags = bool(rules) and "upos" in columns
         with reporting_damage(model.path):

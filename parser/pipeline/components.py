@@ -6,6 +6,7 @@ from typing import Any
 
 from parser.config.settings import Config
 from parser.corpus import passages
+from parser.features.id_rows import IdRows
 from parser.features.parser_vocabulary import ParserVocabulary
 from parser.features.tagger_vocabulary import TaggerVocabulary
 from parser.features.tagset import Tagset
@@ -89,6 +90,13 @@ class Components:
         other = Components.from_description(description)
         other.vectors.values = self.vectors.values
         return other
+
+    @functools.cached_property
+    def word_features(self) -> IdRows:
+        """Gives the tagger's features of words as they are written, in one look-up each."""
+        assert self.tagger is not None
+        ids, fold = self.tagger.ids, self.folding.word
+        return IdRows(lambda form: ids(fold(form)))
 
     @functools.cached_property
     def rule_tables(self) -> RuleTables | None:

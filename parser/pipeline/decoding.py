@@ -75,9 +75,9 @@ def best_trees(
     trees, label_ids = parser.trees(arcs, lengths), arcs[1]
     if given:
         return [_finished(engine, tree, part) for tree, part in zip(trees, given)]
-    numbers = np.arange(len(lengths)).repeat(lengths)
-    for number in set(numbers[parser.is_marked[label_ids]]):
-        trees[number] = _finished(engine, trees[number])
+    if len(marked := parser.is_marked.take(label_ids).nonzero()[0]):
+        for number in set(lengths.cumsum().searchsorted(marked, side="right").tolist()):
+            trees[number] = _finished(engine, trees[number])
     return trees
 
 

@@ -78,6 +78,7 @@ class ParseOptions(TypedDict, total=False):
 OPTIONS: dict[str, tuple[Any, ...]] = {
     name: typing.get_args(hint) for name, hint in ParseOptions.__annotations__.items()
 }
+DEFAULTS = {name: option.default for name, (_, option) in OPTIONS.items()}
 
 
 def with_defaults(given: Mapping[str, Any]) -> ParseOptions:
@@ -89,5 +90,4 @@ def with_defaults(given: Mapping[str, Any]) -> ParseOptions:
         check(name, value, hint)
         if option.choices and value is not None:
             check_choice(name, value, option.choices)
-    defaults = {name: option.default for name, (_, option) in OPTIONS.items()}
-    return cast(ParseOptions, {**defaults, **given})
+    return cast(ParseOptions, {**DEFAULTS, **given})

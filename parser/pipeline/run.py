@@ -69,7 +69,7 @@ class ParseRun:
         listed = options["abbreviations"] or ()
         if isinstance(listed, str | os.PathLike):
             listed = read_abbreviations(Source(listed))
-        self._abbreviations = abbreviation_pattern(list(map(nfc, listed)))
+        self._abbreviations = abbreviation_pattern(list(map(nfc, listed))) if listed else None
         can_tokenize = self.components.tokenizer is not None
         self.read = ReadingStep(options, self.bad, self._warn, can_tokenize=can_tokenize)
         if until != "tokenize" and not self.components.tagset.columns:
@@ -148,7 +148,7 @@ class ParseRun:
             sentence_per_line=self.options["sentence_per_line"],
             offsets=self.options["offsets"],
             abbreviations=self._abbreviations,
-            window_scale=self._window_scale,
+            window_scale=math.ceil(self._window_scale),  # a small one would be mostly context
         )
         return segmenter.sentences(items, for_workers=for_workers)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from parser.corpus.sentence import EMPTY, Sentence, column, lengths_of
 from parser.corpus.trees import ROOT, Tree
-from parser.features.batching import offsets_of, split_by
+from parser.features.batching import offsets_of, slices_of
 from parser.features.tagger_vocabulary import Analysis
 from parser.features.tagset import NO_TAG, TAG_COLUMNS
 from parser.features.tree_rules import CHILDLESS, PARENT, tag_set
@@ -28,18 +28,19 @@ def analyse(
     fixed = np.full(len(forms), NO_TAG, np.int32)
     if given is not None and tagger.columns:
         fixed = tagger.classes(given)[:, 0]
-    return tagger.analysis(
-        *engine.tag(tagger.features(engine.components.folding.words(forms)), lengths, fixed)
-    )
+    return tagger.analysis(*engine.tag(engine.components.word_features(forms), lengths, fixed))
 
 
 def parser_inputs(
     engine: Engine, sentences: Sequence[Sentence], analysis: Analysis | None = None
 ) -> Any:
     """Returns what the search reads of the sentences. Without an `analysis`, it makes one."""
-    components, forms = engine.components, column(sentences, "forms")
-    analysis = analysis or analyse(engine, forms, lengths_of(sentences))
-    return components.parser.inputs(components.folding.words(forms), analysis, components.vectors)
+    analysis = analysis or analyse(engine, column(sentences, "forms"), lengths_of(sentences))
+    if analysis.vectors is not None:
+        return analysis.vectors
+    components = engine.components
+    words = components.folding.words(column(sentences, "forms"))
+    return components.parser.inputs(words, analysis, components.vectors)
 
 
 def annotate(engine: Engine, sentences: Sequence[Sentence], keep_tags: bool) -> Analysis:
@@ -54,6 +55,7 @@ def _fill(
     components = engine.components
     tagset = components.tagset
     forms, lengths = column(sentences, "forms"), lengths_of(sentences)
+    parts = list(slices_of(lengths.tolist()))
 
     def fill(name: str, values: list[str], keep: np.ndarray | None = None) -> None:
         if keep is not None:
@@ -61,7 +63,7 @@ def _fill(
                 old if kept else new
                 for old, new, kept in zip(column(sentences, name), values, keep)
             ]
-        for sentence, part in zip(sentences, split_by(values, lengths.tolist())):
+        for sentence, part in zip(sentences, map(values.__getitem__, parts)):
             setattr(sentence, name, part)
 
     def is_given(name: str) -> np.ndarray:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
+from parser.base import compiled
 from parser.text.folding import INVISIBLE, Folding
 
 # A SIGN is ASCII, and a SINGLE is any other character that makes no run.
@@ -47,6 +48,8 @@ class Atoms(NamedTuple):
 
 
 def slices(text: str, starts: np.ndarray, ends: np.ndarray) -> list[str]:
+    if compiled.strings:
+        return compiled.strings.slices(text, starts, ends)
     return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist())]
 
 
@@ -76,14 +79,16 @@ class Atomizer:
 
     def split(self, text: str) -> Atoms:
         codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-        for code in np.unique(codes[self._classes[codes] == UNSEEN]).tolist():
+        classes = self._classes.take(codes)
+        for code in (unseen := set(codes[classes == UNSEEN].tolist())):
             self._is_joining[code] = bool(regex.match(JOINING, chr(code)))
             self._classes[code] = self._classify(chr(code))
-        classes = self._classes[codes]
+        if unseen:
+            classes = self._classes.take(codes)
         joined = np.zeros(len(codes) + 1, bool)  # to the character before
         if (classes >= MARK).any():
             classes, joined[:-1] = _attached(classes)
-        if not text.isascii() and self._is_joining[codes].any():
+        if not text.isascii() and self._is_joining.take(codes).any():
             for cluster in JOINED_CLUSTER.finditer(text):
                 joined[cluster.start() + 1 : cluster.end()] = True
         is_space = classes == SPACE

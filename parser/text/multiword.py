@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
+from parser.base.memo import Memo
 from parser.corpus.sentence import Sentence
 from parser.corpus.word_forms import straighten_quotes
 from parser.text.folding import Folding
@@ -25,6 +26,7 @@ class Expander:
         self._folding = folding
         self.lexicon, self.suffixes, self.prefixes = lexicon, suffixes, prefixes
         self._longest_affix = max(map(len, [*suffixes, *prefixes]), default=0)
+        self._expansions = Memo(self._expand)
 
     @classmethod
     def learn(cls, sentences: Iterable[Sentence], folding: Folding) -> "Expander":
@@ -57,6 +59,9 @@ class Expander:
 
     def expand(self, form: str) -> list[str]:
         """Returns the words of a token, or the token alone if nothing is known of it."""
+        return self._expansions[form][:]
+
+    def _expand(self, form: str) -> list[str]:
         lower = _key(form, self._folding)
         words = self.lexicon.get(lower) or self._split_affix(lower)
         if not words or " " in lower:

@@ -32,11 +32,11 @@ class Segmenter:
     sentence_per_line: bool = False
     offsets: bool = False
     abbreviations: re.Pattern[str] | None = None
-    window_scale: float = 1  # see `Engine.window_scale`
+    window_scale: int = 1  # see `Engine.window_scale`
 
     def __post_init__(self) -> None:
         self._waiting: list[OpenDocument] = []  # they have been read to their ends
-        self._waiting_chars, self._window = 0, math.ceil(WINDOW_CHARS * self.window_scale)
+        self._waiting_chars, self._window = 0, WINDOW_CHARS * self.window_scale
 
     def sentences(self, items: Iterable[Item], *, for_workers: bool = False) -> Iterator[Item]:
         """Replaces each document by its sentences, except those that workers can tokenise.

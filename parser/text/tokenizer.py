@@ -1,9 +1,9 @@
 """Decides, for each atom of a text, whether a token or a sentence ends after it."""
 
-import array
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import regex
 from parser.base.memo import Memo
 from parser.config.settings import LabelerConfig
 from parser.corpus.word_forms import normalize_word
+from parser.features.id_rows import IdRows
 from parser.features.spelling import Spelling, atom_features
 from parser.text.atoms import Atomizer, Atoms, slices
 from parser.text.folding import Folding, plain_character
@@ -83,7 +84,7 @@ class Tokenizer:
         self._first_page_id = len(self.spelling.vocabulary) + NUM_GAP_KINDS * (1 + NUM_PAIR_KINDS)
         self.num_features = self._first_page_id + (NUM_PAGE_FEATURES if words else 0)
         self._normalized = Memo[str, str](lambda atom: normalize_word(folding.word(atom)))
-        self._rows = Memo(self._row)
+        self._rows = IdRows(self._ids)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -109,29 +110,33 @@ class Tokenizer:
 
     def pair_names(self, text: Text) -> list[str]:
         """Names the pair of each atom and the next, or gives "" if they can never be one token."""
-        words = list(map(self._normalized.__getitem__, text.strings))
-        names = [""] * len(words)
-        gaps = text.gap_kinds
-        for place in np.flatnonzero(gaps <= (SPACED if self.joins_spaces else UNSPACED)).tolist():
-            names[place] = words[place] + "\t "[gaps[place]] + words[place + 1]
+        names = [""] * len(text.strings)
+        for place, name in zip(*self._possible_pairs(text)):
+            names[place] = name
         return names
+
+    def _possible_pairs(self, text: Text) -> tuple[np.ndarray, list[str]]:
+        places = np.flatnonzero(text.gap_kinds <= (SPACED if self.joins_spaces else UNSPACED))
+        atoms, word = text.strings, self._normalized
+        pairs = zip(places.tolist(), text.gap_kinds[places].tolist())
+        return places, [word[atoms[n]] + "\t "[gap] + word[atoms[n + 1]] for n, gap in pairs]
 
     def features(self, text: Text, pair_kinds: np.ndarray | None = None) -> np.ndarray:
         if pair_kinds is None:
-            pair_kinds = np.array([self.pairs.get(name, 0) for name in self.pair_names(text)])
+            pair_kinds, (places, names) = np.zeros_like(text.gap_kinds), self._possible_pairs(text)
+            pair_kinds[places] = list(map(self.pairs.get, names, repeat(0)))
         gaps = len(self.spelling.vocabulary) + text.gap_kinds
         pairs = gaps + NUM_GAP_KINDS * (1 + pair_kinds)
-        rows = np.frombuffer(b"".join(map(self._rows.__getitem__, text.strings)), np.int32)
-        columns = [rows.reshape(len(gaps), -1), gaps, pairs]
+        columns = [self._rows(text.strings), gaps, pairs]
         if self.words:
             lines = line_kinds(text.atoms, text.is_last) * (text.gap_kinds == SPACED)
             columns.append(self._first_page_id + lines)
-        return np.column_stack(columns).astype(np.int32)
+        return np.column_stack(columns).astype(np.int32, copy=False)
 
-    def _row(self, atom: str) -> bytes:
+    def _ids(self, atom: str) -> list[int]:
         """Returns the ids of the features that depend on the atom alone."""
         word = self.folding.word(atom)
-        ids = list(self.spelling.vocabulary.ids(atom_features(word)))
+        ids = self.spelling.ids(word)
         if self.words:
             category = unicodedata.category(atom[0])
             # A dash that is read as a hyphen must still differ from one, which joins words.
@@ -142,7 +147,7 @@ class Tokenizer:
             cases = signs + 1 + len(CATEGORIES)
             stops = cases + NUM_CASE_KINDS
             ids += signs + sign, cases + case, stops + self.words.abbreviation_kind(word)
-        return array.array("i", ids).tobytes()
+        return ids
 
     def boundaries(
         self,
@@ -156,15 +161,16 @@ class Tokenizer:
         if not text.strings:
             return BOUNDARIES[:0]
         segments = np.cumsum(text.is_last) - text.is_last
-        logits = network(self.features(text), segments.astype(np.int32))
-        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+        # NumPy is slow along a short last axis.
+        logits = network(self.features(text), segments.astype(np.int32)).T.copy()
+        weights = np.exp(logits - logits.max(axis=0))
 
         def is_likely(flag: int, among: np.ndarray) -> np.ndarray:
-            return 2 * weights[:, BOUNDARIES & flag > 0].sum(axis=1) > among
+            return 2 * weights[BOUNDARIES & flag > 0].sum(axis=0) > among
 
-        token_weight = weights[:, 1:].sum(axis=1)
+        token_weight = weights[1:].sum(axis=0)
         must_end = text.is_last if self.joins_spaces else text.atoms.is_spaced
-        ends_token = is_likely(ENDS_TOKEN, weights.sum(axis=1)) | must_end
+        ends_token = is_likely(ENDS_TOKEN, weights.sum(axis=0)) | must_end
         ends_sentence = is_likely(ENDS_SENTENCE, token_weight) & split_sentences
         is_multiword = is_likely(IS_MULTIWORD, token_weight)
         ends = text.atoms.ends

@@ -1,13 +1,14 @@
 """The tokens of a window of text, and the sentences that are made of them."""
 
-import bisect
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 import numpy as np
 
 from parser.base import limits
 from parser.base.errors import InputError
+from parser.base.memo import Memo
 from parser.corpus.escapes import escape
 from parser.corpus.offsets import describe_span, word_spans
 from parser.corpus.sentence import EMPTY, Sentence, Token
@@ -59,9 +60,7 @@ class Tokens:
         self._ends: list[int] = (ends + shifts).tolist()
 
         self.forms = slices(text, starts, ends)
-        gaps = slices(text, ends, np.minimum(edges[1:], (begins + lengths)[owners]))
-        descriptions = {gap: describe_gap(gap) or EMPTY for gap in set(gaps)}
-        self._misc = list(map(descriptions.__getitem__, gaps))
+        self._misc = _described_gaps(text, ends, np.minimum(edges[1:], (begins + lengths)[owners]))
         self._note_leading_space(np.flatnonzero(np.diff(owners, prepend=-1)).tolist())
         if tokenizer.joins_spaces or "\n" in "".join(self.forms):
             self._note_inner_spaces()
@@ -70,6 +69,7 @@ class Tokens:
             (i, expand(self.forms[i])) for i in np.flatnonzero(flags & IS_MULTIWORD).tolist()
         )
         self._words = {place: words for place, words in expanded if len(words) > 1}
+        self._expanded = list(self._words)
         self._sentence_ends: list[int] = (np.flatnonzero(flags & ENDS_SENTENCE) + 1).tolist()
         self.ends_paragraph: list[bool] = (atoms.line_breaks[last_atoms] > 1).tolist()
 
@@ -95,7 +95,7 @@ class Tokens:
         before, first = [0, *sizes.cumsum().tolist()], 0
         for end in [*self._sentence_ends, None]:
             while before[end or -1] - before[first] > cut_at:
-                cut = bisect.bisect_right(before, before[first] + cut_at) - 1
+                cut = bisect_right(before, before[first] + cut_at) - 1
                 self.documents[self.owners[first]].num_cuts += 1
                 yield first, cut
                 first = cut
@@ -107,14 +107,15 @@ class Tokens:
         document = self.documents[self.owners[first]]
         source, line = document.raw.source, document.line_at(self._starts[first] - document.origin)
         forms, misc = self.forms[first:end], self._misc[first:end]
-        if max(map(len, forms)) > limits.MAX_WORD_CHARS:
-            raise InputError(source, line, limits.WORD_TOO_LONG)
         starts, ends = self._starts[first:end], self._ends[first:end]
+        if ends[-1] - starts[0] > limits.MAX_WORD_CHARS < max(map(len, forms)):
+            raise InputError(source, line, limits.WORD_TOO_LONG)
         as_written = document.normalizer.original_offsets
         if notes_offsets:
             misc = list(map(_add, misc, map(describe_span, as_written(starts), as_written(ends))))
         multiword_tokens, added = [], 0
-        for place in filter(self._words.__contains__, range(first, end)):
+        expanded = self._expanded
+        for place in expanded[bisect_left(expanded, first) : bisect_left(expanded, end)]:
             words, at = self._words[place], place - first + added
             multiword_tokens.append(Token(at + 1, at + len(words), forms[at], misc=misc[at]))
             own = slice(at, at + 1)
@@ -128,6 +129,11 @@ class Tokens:
         sentence.starts, sentence.ends = as_written(starts), as_written(ends)
         sentence.source, sentence.line = source, line
         return sentence
+
+
+def _described_gaps(text: str, starts: np.ndarray, ends: np.ndarray) -> list[str]:
+    gaps = slices(text, starts, ends)
+    return list(map(Memo[str, str](lambda gap: describe_gap(gap) or EMPTY).__getitem__, gaps))
 
 
 def _add(misc: str, attribute: str) -> str:

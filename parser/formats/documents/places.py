@@ -17,7 +17,9 @@ def placed(sentences: Iterable[Item], document_id: str | None = None) -> Iterato
     for sentence in sentences:
         if not isinstance(sentence, Pause):
             opens_paragraph = False
-            for comment in (comment for comment in sentence.comments if "new" in comment[:8]):
+            for comment in sentence.comments:
+                if "new" not in comment[:8]:
+                    continue
                 key = comment_key(comment)
                 if key in ("newdoc", "newdoc id"):
                     name = comment.partition("=")[2].strip() or document_id

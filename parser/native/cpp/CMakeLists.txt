@@ -15,8 +15,11 @@ function(add_kernel name)
   target_compile_definitions(${name} PRIVATE KERNEL=${name} KERNEL_HEADER="kernels/${name}.hpp")
   # A fused multiplication and addition would round differently from the other kernels.
   target_compile_options(${name} PRIVATE -ffp-contract=off -fno-math-errno ${ARGN})
-  install(TARGETS ${name} LIBRARY DESTINATION arcbeam_kernels)
+  install(TARGETS ${name} LIBRARY DESTINATION arcbeam_compiled)
 endfunction()
+
+nanobind_add_module(strings NOMINSIZE NB_SUPPRESS_WARNINGS strings.cpp)
+install(TARGETS strings LIBRARY DESTINATION arcbeam_compiled)
 
 add_kernel(plain)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")

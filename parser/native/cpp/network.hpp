@@ -89,6 +89,7 @@ public:
     void score(const States& states, Span links) {
         find_distinct(states, links);
         const Span rows = {0, int(distinct_.size())};
+        if (rows.count == 0) return;
         for (int row = 0; row < rows.count; ++row) first_layer(distinct_[row], outputs_[0][row]);
         for (std::size_t depth = 0; depth < hidden_.size(); ++depth) {
             for (int row = 0; row < rows.count; ++row) {
@@ -106,10 +107,14 @@ public:
     }
 
     // An action's score is its entry here, less the state's offset. An illegal one has -inf.
-    const float* scores(int place) const { return outputs_.back()[rows_[place]]; }
-    float offset(int place) const { return offsets_[rows_[place]]; }
+    const float* scores(int place) const {
+        return rows_[place] == FORCED ? masks_[1 << SHIFT] : outputs_.back()[rows_[place]];
+    }
+    float offset(int place) const { return rows_[place] == FORCED ? 0 : offsets_[rows_[place]]; }
 
 private:
+    static constexpr int FORCED = -1;  // in place of a row
+
     // All that the network reads of a state: rows of the first layer, and the legal kinds.
     struct Features {
         std::array<const float*, 32> rows;
@@ -122,12 +127,18 @@ private:
         }
     };
 
-    // Hypotheses that differ only far behind look alike, and are scored once.
+    // Hypotheses that differ only far behind look alike, and are scored once. Where
+    // only SHIFT is legal, its probability is known.
     void find_distinct(const States& states, Span links) {
         constexpr std::ptrdiff_t MAX_COMPARED = 8;
+        const bool is_normalized = decoder_ == Decoder::LOGITS || decoder_ == Decoder::SOFTMAX;
         distinct_.clear();
         rows_.clear();
         for (int link = links.first; link < links.first + links.count; ++link) {
+            if (is_normalized && legal_kinds(states[link], length_) == 1 << SHIFT) {
+                rows_.push_back(FORCED);
+                continue;
+            }
             const Features own = features(states, link);
             const auto end =
                 distinct_.begin() + std::min<std::ptrdiff_t>(MAX_COMPARED, distinct_.size());

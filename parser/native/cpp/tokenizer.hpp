@@ -19,7 +19,7 @@ public:
         for (std::size_t depth = 0; depth < dilations_.size(); ++depth) {
             const Dense& layer = layers_[depth + 1];
             fits &= layer.inputs() == 3 * padded(width()) && layer.outputs() == width();
-            fits &= 0 < dilations_[depth] && dilations_[depth] <= CHUNK;
+            fits &= 0 < dilations_[depth] && dilations_[depth] <= STRETCH;
         }
         require(fits, "the tokenizer's layers do not fit each other");
     }
@@ -30,24 +30,41 @@ public:
     void run(View<const int> features, View<const int> segments, View<float> logits) const {
         require(segments.rows == features.rows, "the segments do not fit the atoms");
         embedding_.check(features, 0, features.columns);
-        Matrix<float> hidden(features.rows, width()), next = hidden;
-        const auto embed = [&](int atom, float* row) {
-            embedding_.sum(features[atom], features.columns, row);
-        };
-        by_chunks(layers_[0], features.rows, embed,
-                  [&](int atom, const float* row) { std::copy_n(row, width(), hidden[atom]); });
-        for (std::size_t depth = 0; depth < dilations_.size(); ++depth) {
-            convolve(layers_[depth + 1], dilations_[depth], segments.data, hidden, next);
-            std::swap(hidden, next);
+        // Stretches that fit the cache overlap by the network's reach.
+        const int reach = std::accumulate(dilations_.begin(), dilations_.end(), 0);
+        for (int first = 0; first < features.rows; first += STRETCH) {
+            const int start = std::max(first - reach, 0),
+                      count = std::min(STRETCH, features.rows - first);
+            const int size = std::min(first + count + reach, features.rows) - start;
+            const Matrix<float> hidden =
+                encode({features[start], size, features.columns}, segments[start]);
+            const auto read = [&](int atom, float* row) {
+                std::copy_n(hidden[first - start + atom], width(), row);
+            };
+            by_chunks(layers_.back(), count, read, [&](int atom, const float* row) {
+                std::copy_n(row, num_classes(), logits[first + atom]);
+            });
         }
-        const auto read = [&](int atom, float* row) { std::copy_n(hidden[atom], width(), row); };
-        by_chunks(layers_.back(), features.rows, read, [&](int atom, const float* row) {
-            std::copy_n(row, num_classes(), logits[atom]);
-        });
     }
 
 private:
-    static constexpr int CHUNK = 48;
+    static constexpr int CHUNK = 24, STRETCH = 480;
+
+    Matrix<float> encode(View<const int> features, const int* segments) const {
+        Matrix<float> hidden(features.rows, width()), next = hidden;
+        const auto embed = [&](int atom, float* row) {
+            embedding_.prefetch(features[std::min(atom + 4, features.rows - 1)], features.columns);
+            embedding_.sum(features[atom], features.columns, row);
+        };
+        by_chunks(layers_[0], features.rows, embed, [&](int atom, const float* row) {
+            fill(hidden[atom], width(), [=](int at) { return load(row + at); });
+        });
+        for (std::size_t depth = 0; depth < dilations_.size(); ++depth) {
+            convolve(layers_[depth + 1], dilations_[depth], segments, hidden, next);
+            std::swap(hidden, next);
+        }
+        return hidden;
+    }
 
     int width() const { return layers_[0].outputs(); }
 

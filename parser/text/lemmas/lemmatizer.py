@@ -6,7 +6,6 @@ suffix makes a guess. Unless the guess is a known lemma, a linear model has the 
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 from parser.base.limits import MAX_FEATURE_CHARS
@@ -39,14 +38,20 @@ def _is_example(form: str, lemma: str) -> bool:
     return (lemma != EMPTY or form == EMPTY) and len(form) <= MAX_FEATURE_CHARS
 
 
-def contexts(entry: Entry) -> Iterator[str]:
-    """Yields the keys under which a rule is looked for, the most specific first."""
+def contexts(entry: Entry) -> list[str]:
+    """Returns the keys under which a rule is looked for, the most specific first."""
+    return [*_lexical_contexts(entry), *_suffix_contexts(entry)]
+
+
+def _lexical_contexts(entry: Entry) -> tuple[str, ...]:
     form, upos, xpos, feats = entry
-    lower, tags = form.lower(), f"{upos}\t{xpos}\t{feats}"
-    for word in ("=" + form, "~" + lower):
-        yield f"{word}\t{tags}"
-        yield f"{word}\t{upos}"
-    case = case_of(form)
+    exact, loose, others = f"={form}\t{upos}", f"~{form.lower()}\t{upos}", f"\t{xpos}\t{feats}"
+    return exact + others, exact, loose + others, loose
+
+
+def _suffix_contexts(entry: Entry) -> Iterator[str]:
+    form, upos, xpos, feats = entry
+    lower, tags, case = form.lower(), f"{upos}\t{xpos}\t{feats}", case_of(form)
     for tag in (tags, upos):
         for size in SUFFIX_SIZES:
             yield f"{case}{size}{lower[max(0, len(lower) - size) :]}\t{tag}"
@@ -89,7 +94,7 @@ def _examples(counts: Counter[tuple[Entry, str]], numbers: dict[Rule, int]) -> l
         may_show = words[form.lower()] > 1 or (form.islower() and is_irregular)
         may_show &= not is_address(form)
         if may_show or not edits or followers[rule] > 1:
-            examples.append(_Example(list(contexts(entry)), number, counts[entry, lemma], may_show))
+            examples.append(_Example(contexts(entry), number, counts[entry, lemma], may_show))
     return examples
 
 
@@ -179,13 +184,17 @@ class Lemmatizer:
         if len(form) > MAX_FEATURE_CHARS:
             return form
         entry: Entry = form, given[1], given[2], given[3]
-        lemmas = self.homographs.get(_homograph_key(entry))
+        lemmas = self.homographs and self.homographs.get(_homograph_key(entry))
         if lemmas and (chosen := self._first_fit(given[4:], form)) and chosen in lemmas:
             return chosen
-        rules = map(self.table.get, contexts(entry), repeat(NO_RULE))
-        if lemma := self._first_fit(islice(rules, NUM_LEXICAL_CONTEXTS), form):
+        look_up = self.table.get
+        if lemma := self._first_fit(map(look_up, _lexical_contexts(entry)), form):
             return lemma
-        guess = self._first_fit(chain(given[4:], rules), form) or form
+        guess = (
+            self._first_fit(given[4:], form)
+            or self._first_fit(map(look_up, _suffix_contexts(entry)), form)
+            or form
+        )
         if (ranker := self.ranker) is None:
             return guess
         if form.lower() not in ranker.lexicon:
@@ -197,9 +206,9 @@ class Lemmatizer:
                 return guess
         return nfc(ranker.lemma(entry, guess))
 
-    def _first_fit(self, rules: Iterable[int], form: str) -> str | None:
+    def _first_fit(self, rules: Iterable[int | None], form: str) -> str | None:
         for rule in rules:
-            if rule != NO_RULE and (lemma := self.rules[rule].apply(form)):
+            if rule is not None and rule != NO_RULE and (lemma := self.rules[rule].apply(form)):
                 return nfc(lemma)
         return None
 

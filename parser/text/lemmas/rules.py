@@ -39,11 +39,14 @@ class Rule(NamedTuple):
 
     def apply(self, form: str) -> str | None:
         """Returns the lemma, or None if the rule does not fit."""
-        word = CASINGS[self.casing](form)
-        start, end = len(self.old_prefix), len(word) - len(self.old_suffix)
-        if start > end or not (word.startswith(self.old_prefix) and word.endswith(self.old_suffix)):
-            return None
-        return " ".join((self.new_prefix + word[start:end] + self.new_suffix).split()) or None
+        casing, old_prefix, new_prefix, old_suffix, new_suffix = self
+        word = CASINGS[casing](form)
+        if old_prefix or old_suffix:
+            start, end = len(old_prefix), len(word) - len(old_suffix)
+            if start > end or not (word.startswith(old_prefix) and word.endswith(old_suffix)):
+                return None
+            word = word[start:end]
+        return " ".join(f"{new_prefix}{word}{new_suffix}".split()) or None
 
 
 def case_of(form: str) -> str:

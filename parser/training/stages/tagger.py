@@ -48,7 +48,7 @@ def _train_with_folds(run: TrainingRun, tagger: Tagger, gold: np.ndarray) -> np.
     vocabulary, sentences = tagger.vocabulary, run.recipe.treebanks.train
 
     def features_of(chosen: list[Sentence]) -> np.ndarray:
-        return vocabulary.features(run.engine.components.folding.words(column(chosen, "forms")))
+        return engine.components.word_features(column(chosen, "forms"))
 
     features, lengths = features_of(sentences), lengths_of(sentences)
     score = functools.partial(_accuracy, engine, vocabulary, run.dev)
