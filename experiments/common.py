@@ -10,11 +10,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import parser
+from parser.corpus.trees import universal_label
 
 RESULTS = Path(__file__).parent / "results"
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 METRICS = ("Sentences", "Words", "UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS")
+NUM_BINS = 15  # of confidences
 
 
 def split_file(treebank: str | Path, split: str) -> Path:
@@ -48,6 +52,19 @@ def official_scores(gold: Path, system: Path) -> dict[str, float]:
 
     scores = udeval.evaluate(*(udeval.load_conllu_file(str(path)) for path in (gold, system)))
     return {metric: round(100 * scores[metric].f1, 2) for metric in METRICS}
+
+
+def hits(gold: parser.Sentence, parsed: parser.Sentence) -> np.ndarray:
+    """For each word: is the head right, and are head and label?"""
+    heads = np.equal(gold.heads, parsed.heads)
+    labels = np.equal(*(list(map(universal_label, s.deprels)) for s in (gold, parsed)))
+    return np.column_stack([heads, heads & labels])
+
+
+def calibration_error(confidence: np.ndarray, is_right: np.ndarray) -> float:
+    """The mean distance between confidence and accuracy, over bins of equal width."""
+    bins = np.minimum(confidence * NUM_BINS, NUM_BINS - 1).astype(int)
+    return round(np.abs(np.bincount(bins, confidence - is_right)).sum() / len(bins), 4)
 
 
 def is_valid(path: Path, language: str) -> bool:

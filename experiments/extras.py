@@ -13,27 +13,15 @@ from matplotlib.figure import Figure
 
 import parser
 from experiments import common
-from parser.corpus.trees import is_tree, tree_heads, universal_label
+from experiments.common import calibration_error, hits
+from parser.corpus.trees import is_tree, tree_heads
 
 TREEBANK = flags.DEFINE_string("treebank", None, "A folder such as en_ewt.", required=True)
 MODEL = flags.DEFINE_string("model", "en", "A folder, or the name of a bundled model.")
 PLOT = flags.DEFINE_string("plot", None, "Where the figure of the confidences goes.")
 
-NUM_BINS, KBEST = 15, 8
+KBEST = 8
 SHARES_GIVEN = (0.1, 0.5, 0.9, 1.0)
-
-
-def hits(gold: parser.Sentence, parsed: parser.Sentence) -> np.ndarray:
-    """For each word: is the head right, and are head and label?"""
-    heads = np.equal(gold.heads, parsed.heads)
-    labels = np.equal(*(list(map(universal_label, s.deprels)) for s in (gold, parsed)))
-    return np.column_stack([heads, heads & labels])
-
-
-def calibration_error(confidence: np.ndarray, is_right: np.ndarray) -> float:
-    """The mean distance between confidence and accuracy, over bins of equal width."""
-    bins = np.minimum(confidence * NUM_BINS, NUM_BINS - 1).astype(int)
-    return round(np.abs(np.bincount(bins, confidence - is_right)).sum() / len(bins), 4)
 
 
 def confidences(model: parser.Model, gold: Sequence[parser.Sentence]) -> dict[str, Any]:

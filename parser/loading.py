@@ -74,8 +74,11 @@ def has_accelerator_plugin() -> bool:
     """Looks where JAX looks, without importing it."""
     from importlib.metadata import entry_points
 
+    # Whoever names an accelerator wants JAX's error if there is none.
+    platforms = set(os.environ.get("JAX_PLATFORMS", "").split(",")) - {"", "cpu"}
     return bool(
-        any(map(importlib.util.find_spec, ("jax_plugins", "libtpu")))
+        platforms
+        or any(map(importlib.util.find_spec, ("jax_plugins", "libtpu")))
         or any(map(os.environ.get, ("PJRT_NAMES_AND_LIBRARY_PATHS", "TPU_LIBRARY_PATH")))
         or entry_points(group="jax_plugins")
     )

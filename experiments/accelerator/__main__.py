@@ -20,6 +20,7 @@ from experiments import common
 from experiments.accelerator import inputs, parsing, training
 from parser.config.presets import configure
 from parser.devices import backend
+from parser.pipeline.engine import JAX
 from parser.pipeline.kinds import kind_of
 from parser.training.data.treebanks import MIN_DEV_WORDS, Treebanks
 from parser.training.fit import fit
@@ -64,6 +65,8 @@ def check_preset(preset: str, treebanks: Treebanks, folder: Path) -> Report:
         checks["stops on SIGTERM"] = training.train_until_stopped(recipe, run)
         before = training.epochs_in(run)
     model = fit(recipe, run, progress=False)
+    if model.engine.name != JAX:
+        model = parser.load(run, JAX)
     if before:
         checks["resumes"] = training.epochs_in(run)[: len(before)] == before
     checks["learns"] = training.has_learned(run)
@@ -85,7 +88,7 @@ def _agreement_checks(agreement: dict[str, float]) -> dict[str, bool]:
 
 
 def measure(folder: Path) -> dict[str, Report]:
-    model = parser.load("en")
+    model = parser.load("en", JAX)
     sentences = inputs.labelled_manual(model)
     train = [sentence for number, sentence in enumerate(sentences) if number % DEV_EVERY]
     dev = inputs.repeated(sentences[::DEV_EVERY], max(WORDS.value // 30, MIN_DEV_WORDS))

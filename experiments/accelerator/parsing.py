@@ -15,6 +15,7 @@ from experiments.raw_text import running_text
 from parser.corpus.sentence import column, lengths_of
 from parser.features.tagset import NO_TAG
 from parser.pipeline.decoding import choose_search
+from parser.pipeline.tagging_step import parser_inputs
 
 
 def words_per_second(
@@ -40,10 +41,10 @@ def words_per_second(
     timed("writing", lambda: common.write_conllu(sentences, path))
     timed("reading", lambda: list(parser.read(path)))
     timed("tokenizer", lambda: model.parse(text, until="tokenize"))
-    features = timed("features", lambda: tagger.features(forms))
+    features = timed("features", lambda: components.word_features(forms))
     nothing_fixed = np.full(len(forms), NO_TAG, np.int32)
     tagged = timed("tagger or encoder", lambda: engine.tag(features, lengths, nothing_fixed))
-    inputs = tagger.analysis(*tagged).vectors
+    inputs = parser_inputs(engine, sentences, tagger.analysis(*tagged))
     timed("search", lambda: engine.best_arcs(inputs, lengths, search, None))
     seconds["both of those"] = seconds["tagger or encoder"] + seconds["search"]
     timed("file to file", lambda: common.write_conllu(model.parse_files(path), Path(os.devnull)))

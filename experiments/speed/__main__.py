@@ -1,4 +1,4 @@
-"""Times every preset beside UDPipe and spaCy, from reading a file to writing one. Linux only.
+"""Times our models beside UDPipe and spaCy, from reading a file to writing one. Linux only.
 
 python -m experiments.speed --treebank=FOLDER --text=FOLDER --peers=FOLDER [--plot=FILE]
 
@@ -24,16 +24,18 @@ from experiments.raw_text import running_text
 from experiments.speed import report
 from experiments.speed.systems import System
 from parser.corpus.sentence import EMPTY, NO_SPACE_AFTER, has_space_after
+from parser.native import kernels
 
 TREEBANK = flags.DEFINE_string("treebank", None, "The en_ewt folder, for LAS.", required=True)
 TEXT = flags.DEFINE_string("text", None, "An unseen treebank, such as en_gum.", required=True)
 PEERS = flags.DEFINE_string("peers", None, "Holds en_ewt.udpipe and en_ewt_spacy/.")
 RUNS = flags.DEFINE_string("runs", "runs", "Holds TREEBANK-PRESET; a missing one is trained.")
-SYSTEMS = flags.DEFINE_list("systems", None, "Only these, by their names in the tables.")
+SYSTEMS = flags.DEFINE_list("systems", None, "By their names in the tables. Default: no preset.")
 ROUNDS = flags.DEFINE_integer("rounds", 3, "Timed rounds.", lower_bound=1)
 PLOT = flags.DEFINE_string("plot", None, "Draw LAS against speed to this file.")
 NAME = flags.DEFINE_string("name", "speed", "Names the result file.")
 
+BUNDLED = ("en_fast", "en")
 PRESETS = (
     "accurate",
     "fast",
@@ -56,7 +58,8 @@ LATENCY_WORDS, LATENCY_SENTENCES, STARTS = 20, 200, 3
 
 def chosen_systems() -> list[System]:
     runs = {p: str(Path(RUNS.value, f"{Path(TREEBANK.value).name}-{p}")) for p in PRESETS}
-    systems = [System("en_fast", "arcbeam", "en_fast"), System("en", "arcbeam", "en")]
+    systems = [System(name, "arcbeam", name, engine="native") for name in BUNDLED]
+    systems += [System(f"{name} on JAX", "arcbeam", name) for name in BUNDLED]
     if PEERS.value:
         systems.append(System("spaCy", "spacy", str(Path(PEERS.value, "en_ewt_spacy"))))
         udpipe = str(Path(PEERS.value, "en_ewt.udpipe"))
@@ -68,7 +71,8 @@ def chosen_systems() -> list[System]:
     systems += [System(preset, "arcbeam", folder) for preset, folder in runs.items()]
     if unknown := set(SYSTEMS.value or ()) - {system.name for system in systems}:
         raise app.UsageError(f"--systems: there is no {min(unknown)}; the peers need --peers")
-    systems = [system for system in systems if not SYSTEMS.value or system.name in SYSTEMS.value]
+    chosen = SYSTEMS.value or [s.name for s in systems if s.model not in runs.values()]
+    systems = [system for system in systems if system.name in chosen]
     for preset, folder in runs.items():
         if folder in (s.model for s in systems) and not Path(folder, "model.json").exists():
             data = (f"--{s}={common.split_file(TREEBANK.value, s)}" for s in ("train", "dev"))
@@ -136,7 +140,10 @@ def measure(system: System, folder: Path, num_words: int, cache: Path) -> dict[s
     with tempfile.TemporaryDirectory() as empty:
         if system.kind == "arcbeam":
             beam = [f"--beam_size={system.beam_size}"] if system.beam_size else []
-            start = "-m", "parser", "parse", folder / "one.txt", f"--model={system.model}", *beam
+            # The native engine is timed as `auto` picks it, which includes the choice.
+            engine = "--engine=jax" if system.engine == "jax" else "--engine=auto"
+            options = f"--model={system.model}", engine, *beam
+            start = "-m", "parser", "parse", folder / "one.txt", *options
             figures["first start, s"] = python(one, Path(empty), *start)[1]
         commands = {"start, s": start, "import jax, s": ("-c", "import jax")}
         seconds = [
@@ -159,7 +166,12 @@ def main(_: list[str]) -> None:
         cache = Path(scratch, "programs")
         describe = "from parser.devices.backend import describe; print(describe()['kind'])"
         device = python(os.sched_getaffinity(0), cache, "-c", describe)[0].strip()
-        conditions = {**provenance, "device": device, "words": sum(map(len, text))}
+        conditions = {
+            **provenance,
+            "device": device,
+            "kernel": kernels.chosen(),
+            "words": sum(map(len, text)),
+        }
         for number in range(ROUNDS.value):
             inputs = {"whole": text, "share": text[number :: ROUNDS.value]}
             for name, sentences in inputs.items():

@@ -1,6 +1,9 @@
 """How fast a model would be if only its matrix products took time."""
 
+import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import jax
 import numpy as np
@@ -21,22 +24,31 @@ def flops_per_word(model: parser.Model, beam_size: int | None) -> int:
     """With a full beam, and a first-layer product for every word. Hashed features count nothing."""
     engine = model.engine
     search, weights = choose_search(engine, None, beam_size), engine.weights
-    once = _kernel_sizes(weights[engine.components.tagger.PART])
+    once = kernel_sizes(weights[engine.components.tagger.PART])
     if "network" not in weights:
         return 2 * once
     first_layer = weights["network"]["token_kernel"].size
-    each_step = _kernel_sizes(weights["network"]) - first_layer
+    each_step = kernel_sizes(weights["network"]) - first_layer
     if search.decoder == "structured":
         each_step += sum(part.size for part in weights["structured"].values())
     return 2 * (once + first_layer + STEPS_PER_WORD * search.beam_size * each_step)
 
 
-def _kernel_sizes(weights: dict) -> int:
+def kernel_sizes(weights: dict) -> int:
     return sum(
         array.size
         for path, array in flatten_dict(weights).items()
         if path[-1].endswith(("kernel", "projection")) and UNCOUNTED.isdisjoint(path)
     )
+
+
+def byte_operations_per_second(kernel: str) -> float:
+    """The rate of the kernel's 8-bit instruction alone. The plain one is set against the widest."""
+    flags = ["-O2", "-march=native", *["-DHELD_TO_AVX2"] * (kernel == "avx2")]
+    with tempfile.TemporaryDirectory() as scratch:
+        source, program = Path(__file__).with_name("peak.cpp"), Path(scratch, "peak")
+        subprocess.run(["c++", *flags, source, "-o", program], check=True)
+        return float(subprocess.check_output([program]))
 
 
 def flops_per_second() -> float:

@@ -28,9 +28,9 @@ THROUGHPUT: Columns = {
     "raw text, one core": speed("words/s, raw text"),
 }
 RESPONSE: Columns = {
-    "one sentence, ms": shown("latency, ms", ".1f"),
-    "start, s": shown("start, s", ".1f"),
-    "very first start, s": shown("first start, s", ".1f"),
+    "one sentence, ms": shown("latency, ms", ".2f"),
+    "start, s": shown("start, s", ".2f"),
+    "very first start, s": shown("first start, s", ".2f"),
     "peak MB": shown("peak MB", ",.0f"),
 }
 STAGES: Columns = {

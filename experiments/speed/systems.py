@@ -14,6 +14,7 @@ class System(NamedTuple):
     kind: str  # a key of KINDS
     model: str
     beam_size: int | None = None
+    engine: str = "jax"  # which runs every preset
 
 
 class Arcbeam:
@@ -23,7 +24,7 @@ class Arcbeam:
         from parser.cli.common import load_model
 
         self.name, self.beam_size = system.model, system.beam_size
-        self.model = load_model(system.model)
+        self.model = load_model(system.model, system.engine)
 
     def parse_file(self, source: Path, target: Path) -> None:
         with target.open("wb") as file:
@@ -40,7 +41,8 @@ class Arcbeam:
         from parser.jobs.task import PORTION_WORDS
 
         options = {"beam_size": self.beam_size}
-        task = ParseTask([], self.name, options, "conllu", PORTION_WORDS, is_saved=False)
+        engine = self.model.engine.name
+        task = ParseTask([], self.name, engine, options, "conllu", PORTION_WORDS, is_saved=False)
         with Workers(task, count) as workers:
             run, writer = self.model.start_run(**options), WRITERS["conllu"]
 

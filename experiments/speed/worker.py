@@ -69,14 +69,16 @@ def on_one_core(system: System, folder: Path, num_words: int) -> dict[str, float
     singles = json.loads((folder / "singles.json").read_text())
     latencies = [seconds(loaded.parse_words, words) for words in singles]
     figures["latency, ms"] = 1e3 * statistics.median(latencies)
-    if isinstance(loaded, Arcbeam):
-        from experiments.speed import limit
-
-        figures["MFLOP a word"] = limit.flops_per_word(loaded.model, system.beam_size) / 1e6
-        figures["limit, GFLOP/s"] = limit.flops_per_second() / 1e9
     if isinstance(loaded, Arcbeam) and (folder / "text.txt").exists():
         raw = seconds(warmed(system, folder, "txt").parse_file, folder / "text.txt", output)
         figures["words/s, raw text"] = num_words / raw
+    if isinstance(loaded, Arcbeam):  # last, since it imports JAX
+        from experiments.speed import limit
+
+        figures["MFLOP a word"] = limit.flops_per_word(loaded.model, system.beam_size) / 1e6
+        kernel = getattr(loaded.model.engine, "kernel", None)
+        rate = limit.byte_operations_per_second(kernel) if kernel else limit.flops_per_second()
+        figures["limit, GFLOP/s"] = rate / 1e9
     return figures
 
 

@@ -178,13 +178,15 @@ class Builder:
 
     def _embedding(self, name: str, rows: int, size: int) -> Any:
         halves = np.asarray(self._take(name, rows, size), np.float16)
-        return self.module.Embedding(halves.view(np.uint16))
+        return self.module.Embedding(self._padded(halves.view(np.uint16), 1), size)
 
     def _dense(self, layer: Linear, *, is_sensitive: bool = False) -> Any:
         return self.module.Dense(*layer, is_sensitive and layer[0].size <= MAX_FINE_WEIGHTS)
 
     def _padded(self, array: np.ndarray, num_parts: int) -> np.ndarray:
         """Pads each of the equal parts of the last axis to whole blocks."""
+        if array.shape[-1] % (num_parts * self.module.BLOCK) == 0:
+            return array
         parts = array.reshape(*array.shape[:-1], num_parts, -1)
         widths = [(0, 0)] * array.ndim + [(0, -parts.shape[-1] % self.module.BLOCK)]
         return np.pad(parts, widths).reshape(*array.shape[:-1], -1)

@@ -38,4 +38,4 @@ def most_distinct_batches(model):
 
 if __name__ == "__main__":
     jax.default_backend = lambda: "gpu"
-    print(json.dumps(most_distinct_batches(parser.load(sys.argv[1]))), file=sys.stderr)
+    print(json.dumps(most_distinct_batches(parser.load(sys.argv[1], "jax"))), file=sys.stderr)

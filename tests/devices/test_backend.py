@@ -56,7 +56,7 @@ def test_a_back_end_that_cannot_start_is_a_plain_error(afresh, arcbeam, monkeypa
         raise RuntimeError("Unable to initialize backend 'tpu'")
 
     monkeypatch.setattr(jax, "devices", refuse)
-    code, _, err = arcbeam("parse", "--model=en_fast", SAMPLE)
+    code, _, err = arcbeam("parse", "--model=en_fast", "--engine=jax", SAMPLE)
     assert code == 1 and "JAX cannot start: Unable to initialize backend 'tpu'" in err
 
 

@@ -2,14 +2,17 @@
 
 import json
 
+import pytest
+
 from experiments import common
 from experiments.speed import limit, report
 from parser.loading import load
 from tests.support.helpers import REPOSITORY
 
 
-def test_the_manual_shows_the_recorded_figures():
-    result = json.loads((common.RESULTS / "speed.json").read_bytes())
+@pytest.mark.parametrize("name", ["speed", "speed-presets"])
+def test_the_manual_shows_the_recorded_figures(name):
+    result = json.loads((common.RESULTS / f"{name}.json").read_bytes())
     systems = {name: figures for name, figures in result.items() if isinstance(figures, dict)}
     page = (REPOSITORY / "docs" / "speed.md").read_text(encoding="utf-8")
     assert all(table in page for table in report.tables(systems).split("\n\n"))

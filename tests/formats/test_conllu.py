@@ -151,5 +151,5 @@ def test_the_quick_path_reads_what_the_slow_one_does(monkeypatch):
         texts.append("".join(lines))
     quick = list(map(outcome, texts))
     assert sum(isinstance(each, list) and bool(each[0].multiword_tokens) for each in quick) > 20
-    monkeypatch.setattr("parser.formats.conllu._Rows.of_plain", lambda lines: None)
+    monkeypatch.setattr("parser.formats.conllu._plain_rows", lambda lines: None)
     assert quick == list(map(outcome, texts))

@@ -35,9 +35,9 @@ def test_a_process_without_arcbeam_gets_the_transitions_of_parse(arcbeam, traine
         **{"input": "\n".join(map(" ".join, words)), "capture_output": True, "encoding": "utf-8"},
     )
     assert result.returncode == 0, result.stderr
-    system = getattr(parser.load(model).engine.parser, "system", None)
+    system = getattr(parser.load(model, "jax").engine.parser, "system", None)
     found = map(json.loads, result.stdout.splitlines())
-    for sentence, exported in zip(parser.load(model).parse(words), found, strict=True):
+    for sentence, exported in zip(parser.load(model, "jax").parse(words), found, strict=True):
         tree = exported["heads"], exported["labels"]
         assert exported["upos"] == sentence.upos
         assert pseudo_projective.lower(*tree) == (sentence.heads, sentence.deprels)

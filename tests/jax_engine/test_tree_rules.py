@@ -6,7 +6,7 @@ import pytest
 import parser
 from parser.corpus.trees import Tree
 from parser.features.tree_rules import TreeRules
-from parser.jax_engine.engine import JaxEngine
+from parser.loading import model_of
 from parser.pipeline import model_folder
 from tests.support.helpers import SAMPLE, row, sentences_in
 
@@ -36,10 +36,10 @@ def test_a_continued_model_keeps_the_rules_that_its_new_trees_obey():
     assert ["nsubj", "nsubj"] not in rules.exclusive and ["obj", "obj"] in rules.exclusive
 
 
-def under(rules, name):
+def under(rules, name, engine="jax"):
     saved = model_folder.read(name)
     components = dataclasses.replace(saved.components, tree_rules=rules)
-    return parser.Model(JaxEngine(components, saved.weights), {}, None)
+    return model_of(saved._replace(components=components, checksum=None), engine)
 
 
 def breaches(sentences):
@@ -67,8 +67,9 @@ def test_every_kind_of_search_obeys(run, trained):
     assert breaches(under(rules, trained(run)).parse(gold)) == (0, 0, 0)
 
 
-def test_with_an_encoder_a_sure_tag_binds_the_label_and_given_arcs_overrule():
-    model = under(TreeRules(childless={"det": ["DET"], "nsubj": ["PRON"]}), "en")
+@pytest.mark.parametrize("engine", ["jax", "native"])
+def test_with_an_encoder_a_sure_tag_binds_the_label_and_given_arcs_overrule(engine):
+    model = under(TreeRules(childless={"det": ["DET"], "nsubj": ["PRON"]}), "en", engine)
     (free,) = model.parse([["She", "fed", "the", "cat", "."]])
     assert (free.upos[0], free.upos[2]) == ("PRON", "DET")
     assert free.deprels[0] != "nsubj" and free.deprels[2] != "det"

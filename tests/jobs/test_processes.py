@@ -53,7 +53,7 @@ def test_cutting_and_then_reading_is_reading(cut, read, lines):
 
 def test_the_last_round_of_shards_is_shared_out_evenly(tmp_path, tiny):
     text = write(tmp_path / "a.txt", "a dog\n" * 130)
-    task = ParseTask([Source(text)], str(tiny), {"input_format": "tokens"}, "conllu", 100, 2)
+    task = ParseTask([Source(text)], str(tiny), "jax", {"input_format": "tokens"}, "conllu", 100, 2)
     shards = [(shard.first_id, len(shard.items)) for shard in task.shards()]
     assert shards == [(1, 50), (51, 50), (101, 15), (116, 15)]
 

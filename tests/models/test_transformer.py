@@ -25,7 +25,7 @@ def word_vectors(checkpoint, sentences):
     """In packed rows, as parsing runs it."""
     architecture, splitter = shape_of(checkpoint), WordPieces(checkpoint.description["tokenizer"])
     weights = {"params": checkpoint.weights["encoder"]["encoder"]["pretrained"]}
-    pieces = splitter.encode([word for sentence in sentences for word in sentence])
+    pieces = np.array([splitter.ids(word) for sentence in sentences for word in sentence])
     lengths = np.array(list(map(len, sentences)))
     room = room_for(pieces, lengths, architecture.window)
     pool, vectors = jax.jit(PiecePooling(architecture, 0.0).apply), {}
@@ -75,7 +75,7 @@ def test_a_piece_of_a_long_sentence_is_read_in_a_window_with_context_on_both_sid
 
 def test_every_word_gets_pieces_and_none_gets_a_marker():
     words = ["[SEP]", "\u200b", "\ud800", "b" * 5000 + "z", "New York"]
-    pieces = WordPieces(encoders.tokenizer()).encode(words)
+    pieces = np.array(list(map(WordPieces(encoders.tokenizer()).ids, words)))
     assert pieces.shape == (len(words), MAX_PIECES) and (pieces[:, 0] != PADDING).all()
     assert VOCABULARY.index("[SEP]") not in pieces
     assert [VOCABULARY[n] for n in pieces[3, [0, -1]]] == ["b", "##z"]

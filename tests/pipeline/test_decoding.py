@@ -11,9 +11,14 @@ from tests.support.helpers import SAMPLE, assert_valid, conllu_of, row, sentence
 WORDS = ["I", "saw", "the", "man", "with", "a", "telescope"]
 
 
+@pytest.fixture(scope="module", params=["native", "jax"])
+def en(request):
+    return parser.load("en", request.param)
+
+
 def test_kbest_trees_are_distinct_ordered_valid_and_scored_as_by_score(en, arcbeam, tmp_path):
     text = write(tmp_path / "text", "I saw the man with a telescope.\n\nShe left early.")
-    output = arcbeam("parse", text, "--kbest=4").out
+    output = arcbeam("parse", text, "--kbest=4", f"--engine={en.engine.name}").out
     assert_valid(output)
     trees = sentences_in(output)
     assert [tree.rank for tree in trees] == [1, 2, 3, 4] * 2

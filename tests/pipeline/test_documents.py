@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import parser
 from parser.pipeline import model
 from parser.text import segmenter
+from parser.text.multiword import Expander
 from tests.pipeline.test_model import TEXTS, is_visible
 from tests.support.helpers import SAMPLE, write
 
@@ -54,7 +55,9 @@ def test_a_word_of_a_multiword_token_gets_its_own_characters_if_it_has_any(en, m
         return [(word.form, text[slice(*sentence.span(word))]) for word in sentence][1:3]
 
     assert slices("I DON’T know.") == [("DO", "DO"), ("N’T", "N’T")]
-    monkeypatch.setitem(en.engine.components.tokenizer.expander.lexicon, "don't", ["do", "not"])
+    tokenizer = en.engine.components.tokenizer
+    expander = Expander(tokenizer.folding, {"don't": ["do", "not"]}, {}, {})
+    monkeypatch.setattr(tokenizer, "expander", expander)
     assert slices("I don't know.") == [("do", "don't"), ("not", "don't")]
 
 

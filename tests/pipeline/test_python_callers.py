@@ -64,7 +64,7 @@ POOLS = """
 import multiprocessing, parser
 
 if __name__ == "__main__":
-    model, texts = parser.load("en_fast"), [[["Dogs", "bark"]], [["Go"]]]
+    model, texts = parser.load("en_fast", "jax"), [[["Dogs", "bark"]], [["Go"]]]
     wanted = list(map(model.parse, texts))
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert pool.map_async(model.parse, texts).get(120) == wanted
@@ -77,7 +77,7 @@ if __name__ == "__main__":
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
-def test_a_spawned_pool_parses_and_a_forked_one_is_told_why_it_cannot(tmp_path):
+def test_on_jax_a_spawned_pool_parses_and_a_forked_one_is_told_why_it_cannot(tmp_path):
     script = write(tmp_path / "pools.py", POOLS)
     result = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
     assert result.returncode == 0 and 'get_context("spawn")' in result.stdout, result.stderr

@@ -2,13 +2,14 @@
 
 import json
 import shutil
+from itertools import product
 
 import pytest
 
 import parser
 from parser.pipeline.records import FORMAT_VERSION
 from tests.support.helpers import SAMPLE, metrics_in
-from tests.support.record_format import RECORDS, SETTINGS, STOPPED_IN, parses
+from tests.support.record_format import COMPACT, RECORDS, SETTINGS, STOPPED_IN, parses
 
 VERSIONS = [str(number) for number in range(1, FORMAT_VERSION + 1)]
 
@@ -17,13 +18,20 @@ def words_of(sentences):
     return [word for sentence in sentences for word in sentence]
 
 
-@pytest.mark.parametrize("preset", SETTINGS)
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize(("version", "preset"), [*product(VERSIONS, SETTINGS), ("2", COMPACT)])
 def test_a_model_parses_as_it_did(version, preset):
     folder = RECORDS / version / preset
-    now, then = map(words_of, (parses(parser.load(folder)), parser.read(folder / "parses.conllu")))
+    now = words_of(parses(parser.load(folder, engine="jax")))
+    then = words_of(parser.read(folder / "parses.conllu"))
     assert [word._replace(misc="") for word in now] == [word._replace(misc="") for word in then]
     assert [w.confidence for w in now] == pytest.approx([w.confidence for w in then], abs=0.01)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_native_engine_opens_an_encoder(version):
+    folder = RECORDS / version / "accurate"
+    now = parses(parser.load(folder, engine="native"))
+    assert parser.evaluate(folder / "parses.conllu", now)["LAS"] > 90
 
 
 @pytest.mark.parametrize("preset", STOPPED_IN)

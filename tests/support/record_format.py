@@ -9,11 +9,12 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 import parser
-from parser.pipeline import model_names, records
+from parser.pipeline import compact, model_folder, model_names, records
 from tests.support.encoders import write_checkpoint
 from tests.support.helpers import (
     BASELINE,
@@ -28,6 +29,7 @@ from tests.support.helpers import (
 
 RECORDS = REPOSITORY / "tests" / "data" / "formats"
 NUM_SENTENCES = 4
+COMPACT = "accurate-compact"
 
 NARROW = {f"{p}.{s}_size": 8 for p in ("tokenizer", "tagger") for s in ("embedding", "hidden")}
 NETWORK = {f"network.{part}_size": 4 for part in ("word", "tag", "label")}
@@ -57,6 +59,20 @@ def train(preset, folder, event, *flags):
     assert bool(code) == bool(event), errors
 
 
+def record_parses(model):
+    text = conllu_of(parses(parser.load(model, engine="jax")))
+    (model / "parses.conllu").write_text(text, "utf-8")
+
+
+def record_compact(target):
+    """Even the small arrays of this model are coded."""
+    saved = model_folder.read(target / "accurate")
+    with mock.patch.object(compact, "MIN_CODED_SIZE", 0):
+        files = model_folder.encode(saved.components, saved.weights, saved.info, is_compact=True)
+    model_folder.write(files, target / COMPACT)
+    record_parses(target / COMPACT)
+
+
 def record(target, scratch):
     words = sorted({form.lower() for sentence in parser.read(SAMPLE) for form in sentence.forms})
     rows = zip(words, np.random.default_rng(0).normal(size=(len(words), 4)).round(2))
@@ -72,7 +88,8 @@ def record(target, scratch):
         model.mkdir(parents=True)
         for name in (model_names.MODEL_FILE, model_names.WEIGHTS_FILE):
             shutil.copy(run / name, model)
-        (model / "parses.conllu").write_text(conllu_of(parses(parser.load(model))), "utf-8")
+        record_parses(model)
+    record_compact(target)
     shutil.copy(scratch / "words.vec", target)
     for marker in target.rglob("commit_success.txt"):
         marker.write_text("")  # orbax notes the scratch folder's path in it

@@ -207,15 +207,21 @@ class Hypothesis:
     state: Configuration
 
 
-def beams(start, actions, score, beam_size, margin=None):
+def beams(start, actions, score, beam_size, margin=None, cost=lambda state, action: 0):
     """Each step's beam, best first. `score(state)` gives a number for each action."""
     beam = [Hypothesis(0.0, (), start)]
     while beam[0].state.legal():
-        candidates = [
-            Hypothesis(old.score + value, (*old.actions, number), old.state.apply(action))
+        moves = [
+            (cost(old.state, action), old, number, value)
             for old in beam
             for number, (action, value) in enumerate(zip(actions, score(old.state)))
             if action.kind in old.state.legal()
+        ]
+        cheapest = min(move[0] for move in moves)
+        candidates = [
+            Hypothesis(old.score + value, (*old.actions, number), old.state.apply(actions[number]))
+            for own_cost, old, number, value in moves
+            if own_cost == cheapest
         ]
         beam = sorted(candidates, key=lambda hypothesis: -hypothesis.score)[:beam_size]
         beam = [each for each in beam if margin is None or each.score >= beam[0].score - margin]

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "floats.hpp"
 
@@ -11,17 +12,20 @@ constexpr int NUM_SPECIALS = 3;  // these ids add nothing to a sum
 
 class Embedding {
 public:
-    explicit Embedding(View<const std::uint16_t> halves) : table_(halves) {
-        require(halves.rows >= NUM_SPECIALS && halves.columns > 0, "a table is empty");
-        std::fill(table_[0], table_[NUM_SPECIALS], 0);
+    // The rows of `halves` are padded. They are not copied: `owner` keeps them alive.
+    Embedding(View<const std::uint16_t> halves, int size, std::shared_ptr<const void> owner)
+        : table_(halves), size_(size), owner_(std::move(owner)) {
+        require(size > 0 && size <= halves.columns && halves.columns == padded(size),
+                "a table is not padded to its size");
         std::uint16_t largest = 0;
-        for (const auto* half = table_[0]; half < table_[halves.rows]; ++half) {
+        for (const auto* half = table_[0]; half < table_[table_.rows]; ++half) {
             largest = std::max<std::uint16_t>(largest, *half & 0x7FFF);
         }
         require(largest < 0x7C00, "an embedding is not a finite number");
+        zeros_.resize(halves.columns);
     }
 
-    int size() const { return table_.columns(); }
+    int size() const { return size_; }
 
     // Rejects ids out of range, among some of the columns.
     void check(View<const int> ids, int first, int end) const {
@@ -31,7 +35,7 @@ public:
             for (int at = first; at < end; ++at)
                 largest = std::max<unsigned>(largest, ids[row][at]);
         }
-        require(largest < unsigned(table_.rows()), "an id is out of range");
+        require(largest < unsigned(table_.rows), "an id is out of range");
     }
 
     // Starts to load rows that will soon be needed, since the table is larger than the caches.
@@ -46,11 +50,18 @@ public:
     // Sets a padded row to the sum of some checked ids' embeddings.
     void sum(const int* ids, int count, float* out) const {
         combine_rows(count, size(), out,
-                     [&](int row, int at) { return load_halves(table_[ids[row]] + at); });
+                     [&](int row, int at) { return load_halves(embedding(ids[row]) + at); });
     }
 
 private:
-    Matrix<std::uint16_t> table_;
+    const std::uint16_t* embedding(int id) const {
+        return id < NUM_SPECIALS ? zeros_.data() : table_[id];
+    }
+
+    View<const std::uint16_t> table_;
+    int size_;
+    std::shared_ptr<const void> owner_;
+    std::vector<std::uint16_t> zeros_;
 };
 
 }  // namespace KERNEL

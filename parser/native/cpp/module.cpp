@@ -86,7 +86,9 @@ Dense make_dense(const Array<float>& kernel, const Array<float, 1>& bias, bool i
     return {view(kernel), copied(bias), is_fine};
 }
 
-Embedding make_embedding(const Array<std::uint16_t>& halves) { return Embedding(view(halves)); }
+Embedding make_embedding(const Array<std::uint16_t>& halves, int size) {
+    return {view(halves), size, std::make_shared<Array<std::uint16_t>>(halves)};
+}
 
 Matrix<float> make_matrix(const Array<float>& values) { return Matrix<float>(view(values)); }
 

@@ -19,9 +19,9 @@ def spoiled(numbers, column="deprels", value="dep"):
 
 
 def silver_in(path):
-    """Without the note of what its teachers were trained on."""
+    """Without the notes on its teachers."""
     sentences = list(parser.read(path))
-    sentences[0].drop_comments("teacher_data")
+    sentences[0].drop_comments("teacher_data", "teacher_engine")
     return sentences
 
 
