@@ -8,7 +8,7 @@ from parser.base.limits import MAX_FEATURE_CHARS
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
-CACHE_ENTRIES = 50_000
+CACHE_ENTRIES = 32_000
 
 
 class Memo(dict[Key, Value]):

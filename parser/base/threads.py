@@ -1,4 +1,4 @@
-"""Runs batches in threads. XLA divides a small product badly, so each core gets a whole batch."""
+"""Runs work in threads. A small product divides badly, so each core gets a whole batch."""
 
 import os
 from collections import deque

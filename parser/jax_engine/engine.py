@@ -8,6 +8,7 @@ from typing import Any, cast
 import jax
 import numpy as np
 
+from parser.base import threads
 from parser.devices import backend, mesh
 from parser.features.parser_vocabulary import (
     GraphVocabulary,
@@ -46,6 +47,8 @@ RUNNERS: dict[type, Any] = {
     GraphVocabulary: GraphParser,
 }
 PARSER_PARTS = ("network", "structured")
+# Enough that one is in XLA while the others are in Python.
+WINDOWS_AT_ONCE = 3
 
 
 class JaxEngine(Engine):
@@ -95,9 +98,9 @@ class JaxEngine(Engine):
     def window_scale(self) -> int:
         return mesh.size() * backend.device_scale()
 
-    def can_overlap(self) -> bool:
+    def windows_at_once(self) -> int:
         """Several devices must all get their work in the same order."""
-        return mesh.size() == 1
+        return WINDOWS_AT_ONCE if mesh.size() == 1 and threads.count() > 1 else 1
 
     def precision(self, name: str) -> AbstractContextManager:
         return backend.matmul_precision(name)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from parser.base import compiled
+from parser.base import compiled, threads
 from parser.base.errors import ArcbeamError
 from parser.config.settings import Config
 from parser.native import kernels
@@ -61,8 +61,9 @@ class NativeEngine(Engine):
     def window_scale(self) -> float:
         return WINDOW_SCALE
 
-    def can_overlap(self) -> bool:
-        return True
+    def windows_at_once(self) -> int:
+        """It has no threads of its own, and leaves the interpreter's lock to the callers."""
+        return threads.count()
 
     def precision(self, name: str) -> contextlib.AbstractContextManager:
         return contextlib.nullcontext()

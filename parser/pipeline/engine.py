@@ -58,8 +58,8 @@ class Engine(Protocol):
     def window_scale(self) -> float:
         """Returns how much input it should get at a time, as a multiple of JAX's on one CPU."""
 
-    def can_overlap(self) -> bool:
-        """Returns whether several threads may call it at once."""
+    def windows_at_once(self) -> int:
+        """Returns how many threads should call it, each with a window of a long input."""
 
     def precision(self, name: str) -> AbstractContextManager:
         """Sets the precision of matrix products for the calling thread."""

@@ -35,8 +35,6 @@ from parser.text.whole_tokens import abbreviation_pattern
 
 logger = logging.getLogger(__name__)
 
-# Enough that one is in the engine while the others are in Python.
-WINDOWS_IN_FLIGHT = 3
 # The columns that CoNLL-U Plus input gets if it lacks them, by the last step.
 NEEDED_COLUMNS = {"tokenize": (), "tag": ("UPOS",), "parse": ("ID", "HEAD", "DEPREL")}
 
@@ -156,8 +154,7 @@ class ParseRun:
         if (first := next(windows, None)) is None:
             return
         is_long = size <= sum(map(Sentence.bulk, first))
-        overlaps = is_long and self.engine.can_overlap() and threads.count() > 1
-        num_threads = WINDOWS_IN_FLIGHT if overlaps else 1
+        num_threads = self.engine.windows_at_once() if is_long else 1
         yield from threads.ordered_map(self._annotated, chain([first], windows), num_threads)
 
     def _annotated(self, window: list[Sentence]) -> list[Sentence]:

@@ -18,7 +18,7 @@ class Chain:
         self.components, self.weights = saved.components, saved.weights
 
     def window_scale(self): return 1
-    def can_overlap(self): return True
+    def windows_at_once(self): return 1
     def precision(self, name): return contextlib.nullcontext()
     def boundary_logits(self, features, segments): return np.eye(5)[[1] * len(features)] * 9
     def tag(self, features, lengths, fixed): return np.zeros((len(features), 4), int), features

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <vector>
 
 namespace KERNEL {
 
 constexpr int NO_WORD = -1, ROOT = 0, NO_LABEL = 0;
 
-enum Kind : int { SHIFT, LEFT_ARC, RIGHT_ARC, ROOT_ARC, NUM_KINDS };
+enum Kind : std::uint8_t { SHIFT, LEFT_ARC, RIGHT_ARC, ROOT_ARC, NUM_KINDS };
 
 struct Action {
     int kind, label;
@@ -18,7 +19,14 @@ struct Action {
 
 // The six descendants of an item that the network reads: their positions, or their labels.
 struct Descendants {
-    enum Field : int { LEFT, SECOND_LEFT, LEFT_OF_LEFT, RIGHT, SECOND_RIGHT, RIGHT_OF_RIGHT };
+    enum Field : std::uint8_t {
+        LEFT,
+        SECOND_LEFT,
+        LEFT_OF_LEFT,
+        RIGHT,
+        SECOND_RIGHT,
+        RIGHT_OF_RIGHT
+    };
     std::array<int, 6> fields;
 
     static Descendants filled(int value) { return {{value, value, value, value, value, value}}; }

@@ -130,7 +130,7 @@ private:
     // Hypotheses that differ only far behind look alike, and are scored once. Where
     // only SHIFT is legal, its probability is known.
     void find_distinct(const States& states, Span links) {
-        constexpr std::ptrdiff_t MAX_COMPARED = 8;
+        constexpr int MAX_COMPARED = 8;
         const bool is_normalized = decoder_ == Decoder::LOGITS || decoder_ == Decoder::SOFTMAX;
         distinct_.clear();
         rows_.clear();
@@ -140,8 +140,7 @@ private:
                 continue;
             }
             const Features own = features(states, link);
-            const auto end =
-                distinct_.begin() + std::min<std::ptrdiff_t>(MAX_COMPARED, distinct_.size());
+            const auto end = distinct_.begin() + std::min(MAX_COMPARED, int(distinct_.size()));
             const auto same = std::find(distinct_.begin(), end, own);
             rows_.push_back(int((same == end ? distinct_.end() : same) - distinct_.begin()));
             if (same == end) distinct_.push_back(own);

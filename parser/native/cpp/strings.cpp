@@ -18,8 +18,8 @@ constexpr std::size_t NUM_COLUMNS = 10, HEAD = 6;
 
 using Offsets = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::device::cpu>;
 
-nb::object owned(PyObject* object) {
-    if (object == nullptr) throw nb::python_error();
+nb::object owned(nb::handle object) {
+    if (!object.is_valid()) throw nb::python_error();
     return nb::steal(object);
 }
 
@@ -38,9 +38,9 @@ std::string_view bytes_of(nb::handle text) {
 // Returns the number that the text spells without a sign or a leading zero, or else -1.
 long number_in(std::string_view text) {
     long number = -1;
-    const char* end = text.data() + text.size();
+    const char *start = &text.front(), *end = start + text.size();
     const bool is_plain = text[0] != '-' && (text[0] != '0' || text.size() == 1);
-    return is_plain && std::from_chars(text.data(), end, number).ptr == end ? number : -1;
+    return is_plain && std::from_chars(start, end, number).ptr == end ? number : -1;
 }
 
 using Cells = std::array<std::string_view, NUM_COLUMNS>;
@@ -100,7 +100,7 @@ nb::object split_rows(const nb::list& lines, long max_words, std::size_t max_lin
 
 void add_number(std::string& text, long number) {
     std::array<char, 24> digits{};
-    text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+    text.append(digits.data(), std::to_chars(digits.data(), &digits.back(), number).ptr);
 }
 
 bool add_cell(std::string& text, nb::handle cell, bool is_head) {

@@ -4,6 +4,7 @@
 #include <immintrin.h>
 
 #include <cstdint>
+#include <cstring>
 
 namespace KERNEL {
 
@@ -12,11 +13,12 @@ using Floats = float __attribute__((vector_size(32)));
 using Ints = std::int32_t __attribute__((vector_size(32)));
 
 // Four products meet in 16 bits before they are widened, which saves a quarter of the
-// multiplications. `Dense` rounds its weights so that they cannot overflow there.
+// multiplications. `weights.hpp` rounds the weights so that they cannot overflow there.
 inline Ints dot(Ints sums, const std::uint8_t* bytes, const Ints* weights) {
     const auto pairs = [&](int four) {
-        const __m256i factors = _mm256_broadcastd_epi32(_mm_loadu_si32(bytes + 4 * four));
-        return _mm256_maddubs_epi16(factors, __m256i(weights[four]));
+        std::int32_t factors = 0;
+        std::memcpy(&factors, bytes + 4 * four, sizeof factors);
+        return _mm256_maddubs_epi16(_mm256_set1_epi32(factors), __m256i(weights[four]));
     };
     const __m256i fours = _mm256_add_epi16(pairs(0), pairs(1));
     return sums + Ints(_mm256_madd_epi16(fours, _mm256_set1_epi16(1)));
@@ -29,7 +31,8 @@ inline Floats load_halves(const std::uint16_t* halves) {
 inline void store_low_bytes(std::uint8_t* bytes, Ints values) {
     const __m256i fours = _mm256_shuffle_epi8(__m256i(values), _mm256_set1_epi32(0x0C080400));
     const __m128i upper = _mm256_extracti128_si256(fours, 1);
-    _mm_storeu_si64(bytes, _mm_unpacklo_epi32(_mm256_castsi256_si128(fours), upper));
+    const __m128i eight = _mm_unpacklo_epi32(_mm256_castsi256_si128(fours), upper);
+    std::memcpy(bytes, &eight, LANES);
 }
 
 inline Floats min(Floats a, Floats b) { return _mm256_min_ps(a, b); }
