@@ -105,15 +105,19 @@ def _stripped_lines(text: str) -> list[str]:
     ]
 
 
+def count_comments(lines: list[str]) -> int:
+    """Counts those that open the sentence."""
+    for count, line in enumerate(lines):
+        if line[0] != "#":
+            return count
+    return len(lines)
+
+
 def parse_sentence(
     lines: list[str], source: str, first_line: int, columns: Columns = COLUMNS
 ) -> Sentence:
     """Reads a sentence from its lines, none of which is blank or ends in padding."""
-    num_comments = 0
-    for line in lines:
-        if line[0] != "#":
-            break
-        num_comments += 1
+    num_comments = count_comments(lines)
     body = lines[num_comments:]
     if not body:
         raise InputError(source, first_line, "these comments are followed by no word")
@@ -122,8 +126,8 @@ def parse_sentence(
         body, other_cells = conllu_plus.to_usual(body, columns, source, first_line + num_comments)
     first_row = first_line + num_comments
     cells, tokens, nodes = _plain_rows(body) or _any_rows(body, source, first_row)
-    comments = lines[:num_comments]
-    sentence = Sentence(*cells, comments, tokens, nodes, source, first_line, columns, other_cells)
+    others: Any = lines[:num_comments], tokens, nodes, source, first_line, columns, other_cells
+    sentence = Sentence(*cells, *others)
     if not sentence.forms:
         raise sentence.error("the sentence has no word")
     if tokens and (token := tokens[-1]).last > len(sentence):

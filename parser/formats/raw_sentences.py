@@ -8,7 +8,7 @@ from parser.base.errors import BadSentences
 from parser.corpus.document import Place
 from parser.corpus.sentence import CHARS_PER_WORD, COLUMNS, Columns, Sentence
 from parser.formats.blocks import Block, numbered_lines
-from parser.formats.conllu import parse_sentence, sentence_lines
+from parser.formats.conllu import count_comments, parse_sentence, sentence_lines
 from parser.formats.tokenized import sentence_of_words, split_tokens
 
 
@@ -26,6 +26,11 @@ class RawSentence(abc.ABC):
 
     def __len__(self) -> int:
         return self.num_words
+
+    def __reduce__(self) -> tuple:
+        """Several times as quick as a dataclass's own way. The text holds the comments too."""
+        fields = self.text, self.source, self.line, self.num_words, self.columns
+        return type(self), (*fields, (), self.place)
 
     def bulk(self) -> int:
         """Like `Sentence.bulk`, allowing for a row being longer than its word."""
@@ -54,8 +59,7 @@ def cut_conll(
     blocks: Iterable[Block], source: str, renumber: bool = False
 ) -> Iterator[RawSentence]:
     for first_line, lines, columns in sentence_lines(blocks, source, BadSentences(), renumber):
-        text = "\n".join(lines)
-        num_comments = text.startswith("#") + text.count("\n#")
+        text, num_comments = "\n".join(lines), count_comments(lines)
         yield _Rows(
             text, source, first_line, len(lines) - num_comments, columns, lines[:num_comments]
         )

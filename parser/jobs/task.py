@@ -8,7 +8,7 @@ from parser.base.errors import ArcbeamError
 from parser.formats.source import Source
 
 # A saved shard, and what a worker takes at a time when nothing is saved.
-SHARD_WORDS, PORTION_WORDS = 200_000, 40_000
+SHARD_WORDS, PORTION_WORDS = 200_000, 15_000
 
 
 class Task(Protocol):

@@ -62,8 +62,8 @@ class NativeEngine(Engine):
         return WINDOW_SCALE
 
     def windows_at_once(self) -> int:
-        """It has no threads of its own, and leaves the interpreter's lock to the callers."""
-        return threads.count()
+        """It has no threads of its own. One caller more than the cores waits for Python."""
+        return cores + 1 if (cores := threads.count()) > 1 else 1
 
     def precision(self, name: str) -> contextlib.AbstractContextManager:
         return contextlib.nullcontext()

@@ -4,7 +4,7 @@
 #include <climits>
 
 #include "costs.hpp"
-#include "network.hpp"
+#include "scorer.hpp"
 
 namespace KERNEL {
 

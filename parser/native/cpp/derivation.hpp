@@ -1,7 +1,7 @@
 // Follows the one derivation of a given tree, and measures how narrowly each step won.
 #pragma once
 
-#include "network.hpp"
+#include "scorer.hpp"
 
 namespace KERNEL {
 
