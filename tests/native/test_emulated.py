@@ -52,5 +52,5 @@ def test_arm_under_qemu(plain, tmp_path):
 def test_vnni_with_its_instructions_written_out_by_simde(plain, tmp_path):
     need(Path("/usr/include/simde").is_dir(), "libsimde-dev")
     (tmp_path / "immintrin.h").write_text(SIMDE)
-    flags = f"-I{tmp_path}", "-DSIMDE_NO_NATIVE", "-Wno-psabi"
+    flags = f"-I{tmp_path}", "-DSIMDE_NO_NATIVE", "-Wno-psabi", "-O0"
     assert checksums(tmp_path, "vnni", "c++", *flags) == plain

@@ -12,60 +12,63 @@ WORDS = ["I", "saw", "the", "man", "with", "a", "telescope"]
 
 
 @pytest.fixture(scope="module", params=["native", "jax"])
-def en(request):
+def model(request):
     return parser.load("en", request.param)
 
 
-def test_kbest_trees_are_distinct_ordered_valid_and_scored_as_by_score(en, arcbeam, tmp_path):
+def test_kbest_trees_are_distinct_ordered_valid_and_scored_as_by_score(model, arcbeam, tmp_path):
     text = write(tmp_path / "text", "I saw the man with a telescope.\n\nShe left early.")
-    output = arcbeam("parse", text, "--kbest=4", f"--engine={en.engine.name}").out
+    output = arcbeam("parse", text, "--kbest=4", f"--engine={model.engine.name}").out
     assert_valid(output)
     trees = sentences_in(output)
     assert [tree.rank for tree in trees] == [1, 2, 3, 4] * 2
     assert output.count("# newdoc") == 1 and output.count("# newpar") == 2
-    assert [tree.heads for tree in trees[::4]] == [s.heads for s in en.parse_files(text)]
+    assert [tree.heads for tree in trees[::4]] == [s.heads for s in model.parse_files(text)]
     for ranked in (trees[:4], trees[4:]):
         assert len({(*tree.heads, *tree.deprels) for tree in ranked}) == 4
         assert [t.score for t in ranked] == sorted((t.score for t in ranked), reverse=True)
-    assert en.score(trees) == pytest.approx([tree.score for tree in trees], abs=2e-3)
+    assert model.score(trees) == pytest.approx([tree.score for tree in trees], abs=2e-3)
 
 
-def test_derivations_that_lower_to_one_tree_count_once(en):
-    trees = en.parse([["It", "works"]], kbest=200, beam_size=200)
+def test_derivations_that_lower_to_one_tree_count_once(model):
+    trees = model.parse([["It", "works"]], kbest=200, beam_size=200)
     assert 20 < len(trees) == len({(*tree.heads, *tree.deprels) for tree in trees})
     assert (
-        len(trees) < sum(bool(a.label) for a in en.engine.components.parser.inventory.actions) - 1
+        len(trees)
+        < sum(bool(a.label) for a in model.engine.components.parser.inventory.actions) - 1
     )
 
 
-def test_score_takes_any_tree_and_nothing_else(en):
-    (best,) = en.parse([WORDS])
+def test_score_takes_any_tree_and_nothing_else(model):
+    (best,) = model.parse([WORDS])
     crossing, unknown = best.copy(), best.copy()
     crossing.heads[6], crossing.deprels[6], unknown.deprels[0] = 1, "nmod", "no_such_label"
-    scores = en.score([best, crossing.to_tokenlist(), unknown])
+    scores = model.score([best, crossing.to_tokenlist(), unknown])
     assert scores[0] > scores[1] > scores[2] == -np.inf
     unlearned = best.copy()
     unlearned.heads[0] = 4  # a subject under the object, which lifting moves back to the verb
-    assert en.score(unlearned) == pytest.approx(scores[:1])
+    assert model.score(unlearned) == pytest.approx(scores[:1])
     with pytest.raises(parser.ArcbeamError, match="HEAD is missing"):
-        en.score([WORDS])
+        model.score([WORDS])
 
 
-def test_confidences_join_misc_once_and_change_no_tree(en):
-    plain = en.parse(parser.read(SAMPLE))
-    confident = en.parse(plain, confidence=True)
+def test_confidences_join_misc_once_and_change_no_tree(model):
+    plain = model.parse(parser.read(SAMPLE))
+    confident = model.parse(plain, confidence=True)
     assert_valid(conllu_of(confident))
-    assert en.parse(confident, confidence=True) == confident
+    assert model.parse(confident, confidence=True) == confident
     for old, new in zip(*([w for s in parse for w in s] for parse in (plain, confident))):
         assert old.confidence is None and 0 <= new.confidence <= new.head_confidence <= 1
         assert new._replace(misc="|".join(new.misc.split("|")[2:]) or "_") == old
-    clear, salad = en.parse([["She", "reads", "books"], ["of", "up", "the", "if"]], confidence=True)
+    clear, salad = model.parse(
+        [["She", "reads", "books"], ["of", "up", "the", "if"]], confidence=True
+    )
     assert min(w.confidence for w in clear) > 0.9 > 0.6 > min(w.confidence for w in salad)
 
 
-def test_a_margin_of_0_is_greedy_and_confidences_follow_the_pruned_tree(en):
+def test_a_margin_of_0_is_greedy_and_confidences_follow_the_pruned_tree(model):
     def heads(**options):
-        return [sentence.heads for sentence in en.parse(salads, **options)]
+        return [sentence.heads for sentence in model.parse(salads, **options)]
 
     rng, words = np.random.default_rng(0), [w for s in parser.read(SAMPLE) for w in s.forms]
     salads = rng.choice(words, (40, 9)).tolist()
@@ -87,17 +90,17 @@ def test_calibration_recovers_known_probabilities():
 
 
 @pytest.mark.parametrize(("head", "label"), [(2, "obl"), (4, "nmod")])
-def test_a_kept_head_shapes_the_rest_of_the_tree(en, head, label):
+def test_a_kept_head_shapes_the_rest_of_the_tree(model, head, label):
     sentence = parser.Sentence.from_words(WORDS)
     sentence.heads[6] = head
-    (parsed,) = en.parse(sentence, keep_arcs=True)
+    (parsed,) = model.parse(sentence, keep_arcs=True)
     assert (parsed.heads, parsed.deprels[6]) == ([2, 0, 4, 2, 7, 7, head], label)
 
 
-def test_crossing_arcs_and_new_labels_are_kept_in_every_ranked_tree(en):
+def test_crossing_arcs_and_new_labels_are_kept_in_every_ranked_tree(model):
     sentence = parser.Sentence.from_words(WORDS)
     sentence.heads[0], sentence.deprels[0], sentence.deprels[1] = 4, "mine", "root"
-    trees = en.parse(sentence, keep_arcs=True, kbest=3, confidence=True)
+    trees = model.parse(sentence, keep_arcs=True, kbest=3, confidence=True)
     assert len(trees) == 3 and next(iter(trees[0])).confidence == 1
     for tree in trees:
         assert twins.is_tree(tree.heads) and (tree.heads[:2], tree.deprels[0]) == ([4, 0], "mine")
@@ -131,6 +134,6 @@ def test_arcs_that_no_tree_can_hold_are_named(arcbeam, tmp_path, arcs, message):
         ({"kbest": 2, "until": "tag"}, "need trees"),
     ],
 )
-def test_misuse_is_explained(en, options, message):
+def test_misuse_is_explained(model, options, message):
     with pytest.raises(parser.ArcbeamError, match=message):
-        en.parse("a", **options)
+        model.parse("a", **options)

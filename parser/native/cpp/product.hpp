@@ -58,20 +58,24 @@ private:
         const int rows_left = rows.count % ROWS, vectors_left = vectors.count % VECTORS;
         const int end_row = rows.first + rows.count - rows_left;
         const int end_vector = vectors.first + vectors.count - vectors_left;
-        for (int vector = vectors.first; vector < end_vector; vector += VECTORS) {
+        for (int vector = vectors.first; vector < end_vector && rows.count >= ROWS;
+             vector += VECTORS) {
             for (int row = rows.first; row < end_row; row += ROWS) {
                 tile<ROWS, VECTORS>(operands, first_in, row, vector);
             }
         }
         if constexpr (VECTORS > BLOCK / LANES) {
+            constexpr int NARROWER = VECTORS > TILE_VECTORS ? VECTORS / 2 : VECTORS - 1;
             const Span covered = {rows.first, end_row - rows.first};
-            if (vectors_left > 0) {
-                cover<ROWS, VECTORS - 1>(operands, first_in, covered, {end_vector, vectors_left});
+            if (vectors_left > 0 && covered.count > 0) {
+                cover<ROWS, NARROWER>(operands, first_in, covered, {end_vector, vectors_left});
             }
         }
         if constexpr (ROWS > 1) {
+            // The search often has one or two rows, which leave registers for a wider tile.
+            constexpr int WIDER = ROWS <= 3 ? std::min(2 * VECTORS, 8) : VECTORS;
             if (rows_left > 0) {
-                cover<ROWS - 1, VECTORS>(operands, first_in, {end_row, rows_left}, vectors);
+                cover<ROWS - 1, WIDER>(operands, first_in, {end_row, rows_left}, vectors);
             }
         }
     }

@@ -3,10 +3,12 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -98,31 +100,55 @@ nb::object split_rows(const nb::list& lines, long max_words, std::size_t max_lin
     return found;
 }
 
-void add_number(std::string& text, long number) {
-    std::array<char, 24> digits{};
-    text.append(digits.data(), std::to_chars(digits.data(), &digits.back(), number).ptr);
-}
+// Collects a text with one check of its room for each piece.
+class Text {
+public:
+    explicit Text(std::size_t room) : bytes_(room) {}
 
-bool add_cell(std::string& text, nb::handle cell, bool is_head) {
-    if (!is_head) {
-        const std::string_view bytes = bytes_of(cell);
-        text += bytes;
+    void add(std::string_view piece, char after) {
+        if (size_ + piece.size() >= bytes_.size()) bytes_.resize(2 * (size_ + piece.size()) + 1);
+        char* end = bytes_.data() + size_;
+        if (piece.size() == 1) {
+            *end++ = piece[0];
+        } else {
+            end = std::copy(piece.begin(), piece.end(), end);
+        }
+        *end = after;
+        size_ += piece.size() + 1;
+    }
+
+    void add(long number, char after) {
+        std::array<char, 24> digits{};
+        const char* end = std::to_chars(digits.data(), &digits.back(), number).ptr;
+        add({digits.data(), std::size_t(end - digits.data())}, after);
+    }
+
+    // Returns whether the cell is ordinary.
+    bool add_cell(nb::handle cell, bool is_head, char after) {
+        if (is_head && !cell.is_none()) {
+            int overflow = 0;
+            const bool is_int = PyLong_CheckExact(cell.ptr());
+            const long head = is_int ? PyLong_AsLongAndOverflow(cell.ptr(), &overflow) : -1;
+            add(head, after);
+            return head >= 0;
+        }
+        const std::string_view bytes = is_head ? "_" : bytes_of(cell);
+        add(bytes, after);
         return !bytes.empty();
     }
-    if (cell.is_none()) {
-        text += '_';
-        return true;
-    }
-    int overflow = 0;
-    const long head =
-        PyLong_CheckExact(cell.ptr()) ? PyLong_AsLongAndOverflow(cell.ptr(), &overflow) : -1;
-    add_number(text, head);
-    return head >= 0;
-}
+
+    nb::str result() const { return nb::str(bytes_.data(), size_); }
+
+private:
+    std::vector<char> bytes_;
+    std::size_t size_ = 0;
+};
 
 // Returns a sentence's rows and the blank line. `others` are further lines in order, each with the
 // number of words before it.
 nb::object join_rows(const nb::tuple& columns, const nb::list& others) {
+    // Converting these may run Python, which must not happen while the lists are being read.
+    const auto extras = nb::cast<std::vector<std::pair<long, nb::object>>>(others);
     if (columns.size() != NUM_COLUMNS - 1) return nb::none();
     std::array<PyObject*, NUM_COLUMNS> lists{};
     for (std::size_t column = 1; column < NUM_COLUMNS; ++column) {
@@ -132,24 +158,23 @@ nb::object join_rows(const nb::tuple& columns, const nb::list& others) {
         }
     }
     const long num_words = PyList_Size(lists[1]);
-    std::string text;
-    text.reserve(128 * (num_words + 4));
-    std::size_t next = 0;
+    Text text(80 * num_words);
+    auto extra = extras.begin();
+    bool is_ordinary = true;
     for (long word = 0; word <= num_words; ++word) {
-        for (; next < others.size() && nb::cast<long>(others[next][0]) <= word; ++next) {
-            if (!add_cell(text, nb::object(others[next][1]), false)) return nb::none();
-            text += '\n';
+        for (; extra != extras.end() && extra->first <= word; ++extra) {
+            is_ordinary &= text.add_cell(extra->second, false, '\n');
         }
-        if (word < num_words) add_number(text, word + 1);
-        for (std::size_t column = 1; word < num_words && column < NUM_COLUMNS; ++column) {
-            text += '\t';
-            if (!add_cell(text, PyList_GET_ITEM(lists[column], word), column == HEAD))
-                return nb::none();
+        if (word == num_words) break;
+        text.add(word + 1, '\t');
+        for (std::size_t column = 1; column < NUM_COLUMNS; ++column) {
+            const char after = column + 1 < NUM_COLUMNS ? '\t' : '\n';
+            is_ordinary &=
+                text.add_cell(PyList_GET_ITEM(lists[column], word), column == HEAD, after);
         }
-        text += '\n';
     }
-    if (next < others.size()) return nb::none();
-    return nb::str(text.data(), text.size());
+    text.add("", '\n');
+    return is_ordinary && extra == extras.end() ? nb::object(text.result()) : nb::none();
 }
 
 nb::object slices(const nb::str& text, const Offsets& starts, const Offsets& ends) {

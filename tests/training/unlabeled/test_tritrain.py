@@ -59,7 +59,7 @@ def test_a_killed_run_continues_without_losing_or_repeating(arcbeam, tmp_path, t
     command = "tritrain", f"--parsers={tiny},other.conllu", "--shard_words=60"
     worker, labelled = agreement.AgreementTask.worker, []
     model = parser.load(tiny)
-    monkeypatch.setattr(agreement, "load", lambda _: model)
+    monkeypatch.setattr(agreement, "load", lambda *_: model)
 
     def failing_worker(task):
         label = worker(task)
