@@ -42,8 +42,12 @@ STAGES: Columns = {
     "share of the limit": share_of_limit,
 }
 # Where a label would lie on another.
-LABEL_OFFSETS = {"zhang_nivre": (-62, 5), "mst": (7, -10), "chen_manning": (-20, -14)}
-LABEL_OFFSETS |= {"en_fast on JAX": (-78, 4)}
+LABEL_OFFSETS = {
+    "zhang_nivre": (-62, 5),
+    "mst": (7, -10),
+    "chen_manning": (-20, -14),
+    "en_fast on JAX": (-78, 4),
+}
 # Their LAS is not what the preset reaches, so the plot leaves them out.
 ONE_EPOCH = ("weiss_large", "transformer")
 

@@ -15,10 +15,10 @@ import parser
 from parser.base.errors import without_controls
 from parser.cli import common
 from parser.loading import EngineChoice, load
-from parser.native import kernels
+from parser.native.engine import NativeEngine
 from parser.pipeline import model_folder, model_names, records
 from parser.pipeline.decoding import choose_search
-from parser.pipeline.engine import AUTO, NATIVE, Engine
+from parser.pipeline.engine import AUTO, Engine
 from parser.pipeline.model import Model
 
 
@@ -52,8 +52,8 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
 
 
 def _engine(engine: Engine, wanted: str) -> dict[str, Any]:
-    if engine.name == NATIVE:
-        return {"name": NATIVE, "kernel": kernels.chosen()}
+    if isinstance(engine, NativeEngine):
+        return {"name": engine.name, "kernel": engine.kernel}
     cause = EngineChoice(wanted).reason_for_jax(engine.components.config, AUTO)
     return {"name": engine.name, "why_not_native": cause}
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from parser.config.transformer_shape import TransformerShape
-from parser.corpus.word_forms import vector_key
 from parser.features.id_rows import IdRows
 from parser.features.spelling import Spelling, word_features
 from parser.features.tagset import NO_TAG, TAG_COLUMNS, Tagset
@@ -63,7 +62,7 @@ class TaggerVocabulary:
         if self._pieces:
             ids[:0] = self._pieces.ids(word)
         if self.vectors.size:
-            ids.append(self.vectors.words[vector_key(word)])
+            ids.append(self.vectors.id_of(word))
         return ids
 
     def room(self, features: np.ndarray, lengths: np.ndarray) -> np.ndarray:

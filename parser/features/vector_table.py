@@ -17,16 +17,19 @@ class VectorTable:
     """
 
     def __init__(self, words: Sequence[str] = (), size: int = 0) -> None:
-        self.words = vocabulary = Vocabulary(words)
+        self.words = Vocabulary(words)
         self.size = size
         self.values = np.zeros((0, 0), np.float16)
-        self._ids = Memo[str, int](lambda form: vocabulary[vector_key(form)])
+        self._ids = Memo[str, int](self.id_of)
 
     def __bool__(self) -> bool:
         return bool(self.size)
 
     def describe(self) -> dict[str, Any]:
         return {"words": self.words.entries, "size": self.size}
+
+    def id_of(self, form: str) -> int:
+        return self.words[vector_key(form)]
 
     def ids(self, forms: Sequence[str]) -> np.ndarray:
         return np.fromiter(map(self._ids.__getitem__, forms), np.int32, len(forms))

@@ -267,11 +267,8 @@ def format_conllu(sentence: Sentence) -> str:
     if is_usual and compiled.strings and (rows := compiled.strings.join_rows(cells, extras)):
         return "\n".join([*sentence.comments, rows])
     heads = map(HEAD_TEXT.__getitem__, sentence.heads)
-    lines = list(
-        map(
-            "\t".join, zip(NUMBERS[1 : len(sentence) + 1], *cells[:HEAD], heads, *cells[HEAD + 1 :])
-        )
-    )
+    table = zip(NUMBERS[1 : len(sentence) + 1], *cells[:HEAD], heads, *cells[HEAD + 1 :])
+    lines = list(map("\t".join, table))
     for place, line in reversed(extras):
         lines.insert(place, line)
     if not is_usual:

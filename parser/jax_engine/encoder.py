@@ -25,8 +25,7 @@ class Encoder(Tagger):
 
     def __init__(self, components: Components, name: str | None) -> None:
         super().__init__(components, name)
-        # For tree rules, the set of a word's likely UPOS tags follows its classes and its vector.
-        self._passes_tags = bool(components.tree_rules) and "upos" in components.tagset.columns
+        self._passes_tags = components.has_likely_tags
 
     def _network(self, config: Config) -> EncoderNetwork:
         shape = self.vocabulary.transformer

@@ -82,11 +82,8 @@ class ParseTask:
         return dataclasses.replace(self, sources=sources, model=model_names.pinned(self.model))
 
     def shards(self) -> Iterator[Shard | Pause]:
-        run, writer = (
-            load(self.model, self.engine).start_run(**self.options),
-            WRITERS[self.output_format],
-        )
-        return cut(run, self.sources, writer, self.shard_words, self.per_round)
+        run = load(self.model, self.engine).start_run(**self.options)
+        return cut(run, self.sources, WRITERS[self.output_format], self.shard_words, self.per_round)
 
     def worker(self) -> Callable[[Shard], bytes]:
         """The worker's answers are for `parsed_by` to open."""

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from parser.config.network_constants import HEAD_SIZE
 from parser.config.settings import EncoderConfig
 from parser.features.tagset import NO_TAG
 from parser.features.tree_rules import tag_set
@@ -26,7 +27,6 @@ from parser.models.sequence_labelers import (
     with_neighbours,
 )
 
-HEAD_SIZE = 64
 # A tag that scores within this of the best may replace it, if the word's label calls for that.
 TAG_MARGIN = 3.0
 DILATIONS = (1, 2, 4)

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from parser.config.network_constants import CHAIN_TAG_SCALE
 from parser.config.settings import LabelerConfig
 from parser.devices.arrays import take
 from parser.features.tagset import NO_TAG
@@ -174,8 +175,7 @@ class TaggerNetwork(nn.Module):
         return loss / tags.size
 
     def _word_logits(self, hidden: Array, tags: Array) -> list[Array]:
-        # Scaled up because Adam moves a weight slowly, and this one input should be able to veto.
-        chain_tag = 8.0 * jax.nn.one_hot(tags, self.columns[0].num_tags)
+        chain_tag = CHAIN_TAG_SCALE * jax.nn.one_hot(tags, self.columns[0].num_tags)
         inputs = jnp.concatenate([hidden, chain_tag], axis=-1)
         return [head(inputs) for head in self.heads]
 

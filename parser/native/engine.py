@@ -16,7 +16,7 @@ from parser.pipeline.engine import NATIVE, Arcs, Beams, Engine, Lengths, Search,
 from parser.pipeline.model_folder import SavedModel, reporting_damage
 from parser.pipeline.options import SOFTMAX
 
-# It has no batches to fill, and Python is faster on windows that stay in the cache.
+# It has no batches to fill, so it is as fast on small windows, which take less memory.
 WINDOW_SCALE = 0.1
 NOTHING_GIVEN = np.zeros((0, 0), np.int32)
 SUPPORTED = {
@@ -46,12 +46,10 @@ class NativeEngine(Engine):
     def __init__(self, model: SavedModel, kernel: str) -> None:
         self.components, self.weights, self.kernel = model.components, model.weights, kernel
         self._module = compiled.module(kernel)
-        rules, columns = self.components.tree_rules, self.components.tagset.columns
-        self._passes_tags = bool(rules) and "upos" in columns
         with reporting_damage(model.path):
             builder = Builder(self._module, model)
             self._tokenizer, self._encoder = builder.tokenizer(), builder.encoder()
-            self._parser = builder.parser(reads_tags=self._passes_tags)
+            self._parser = builder.parser()
             builder.check_all_taken()
 
     @classmethod
@@ -75,7 +73,7 @@ class NativeEngine(Engine):
         self, features: np.ndarray, lengths: Lengths, fixed: np.ndarray
     ) -> tuple[np.ndarray, Any]:
         classes, vectors = _call(self._encoder, features, _ints(lengths), fixed)
-        return classes if self._passes_tags else classes[:, :-1], vectors
+        return classes if self.components.has_likely_tags else classes[:, :-1], vectors
 
     def best_arcs(
         self, inputs: Any, lengths: Lengths, search: Search, given: np.ndarray | None

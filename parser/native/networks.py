@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from parser.base.errors import ArcbeamError
+from parser.config.network_constants import CHAIN_TAG_SCALE, GATE_BIASES, GATE_SCALES, HEAD_SIZE
 from parser.corpus.pseudo_projective import plain_label
 from parser.features.parser_vocabulary import TransitionVocabulary
 from parser.features.tagger_vocabulary import EncoderVocabulary
@@ -17,9 +18,6 @@ from parser.features.vocabulary import NUM_SPECIALS
 from parser.pipeline.model_folder import VECTORS, SavedModel, named_arrays, shape_mismatch
 from parser.text.tokenizer import BOUNDARIES
 
-# These are those of `models`, which cannot be imported without JAX.
-GATE_SCALES, GATE_BIASES = (0.5, 0.5, 0.5, 1), (0, 1, 0, 0)
-CHAIN_TAG_SCALE, HEAD_SIZE = 8.0, 64
 # Rounding the softmax and the encoder's projection changes the most arcs. Up to this size they
 # are multiplied twice, which costs little and all but undoes the rounding of their weights.
 MAX_FINE_WEIGHTS = 1 << 14
@@ -72,7 +70,7 @@ class Builder:
         heads = self._heads(vocabulary, norm)
         return self.module.Encoder(table, self._word_vectors(), layers, heads, projected)
 
-    def parser(self, *, reads_tags: bool) -> Any:
+    def parser(self) -> Any:
         module, components = self.module, self.components
         inventory = cast(TransitionVocabulary, components.parser).inventory
         tags, labels = components.tagset.vocabularies["upos"], inventory.labels
@@ -84,7 +82,8 @@ class Builder:
         columns = rules.fitting_tags[CHILDLESS], rules.fitting_tags[PARENT], rules.rivals
         by_label = [module.LabelRules(*row) for row in np.column_stack(columns).tolist()]
         network = self._network(len(labels), len(actions))
-        return module.Parser(network, actions, module.Rules(rules.head_tags, by_label), reads_tags)
+        tables = module.Rules(rules.head_tags, by_label)
+        return module.Parser(network, actions, tables, components.has_likely_tags)
 
     def _word_vectors(self) -> Any:
         if not (vectors := self.components.vectors):
@@ -98,7 +97,7 @@ class Builder:
         name, size = f"tagger/encoder/BiLSTM_{depth}/{direction}", self.config.encoder.hidden_size
         kernel, bias = _after(norm, self._linear(f"{name}_inputs", len(norm[0]), 4 * size))
         on_state = self._floats(f"{name}_kernel", size, 4 * size)
-        scales, biases = np.repeat([GATE_SCALES, GATE_BIASES], size, axis=1).astype(np.float32)
+        scales, biases = GATE_SCALES.repeat(size), GATE_BIASES.repeat(size)
         kernel, bias, on_state = (
             self._padded(array * scales, 4) for array in (kernel, bias + biases, on_state)
         )

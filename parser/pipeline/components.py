@@ -103,6 +103,11 @@ class Components:
         rules, tags = self.tree_rules, self.tagset.vocabularies["upos"]
         return rules.tables(tags, self.parser.labels) if rules else None
 
+    @property
+    def has_likely_tags(self) -> bool:
+        """Whether the set of a word's likely UPOS tags follows an encoder's classes and vector."""
+        return self.rule_tables is not None and "upos" in self.tagset.columns
+
     def training_passages(self) -> passages.Checksums:
         return passages.decode(self.trained_on, "the model")
 

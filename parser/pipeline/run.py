@@ -67,7 +67,7 @@ class ParseRun:
         listed = options["abbreviations"] or ()
         if isinstance(listed, str | os.PathLike):
             listed = read_abbreviations(Source(listed))
-        self._abbreviations = abbreviation_pattern(list(map(nfc, listed))) if listed else None
+        self._abbreviations = abbreviation_pattern(list(map(nfc, listed)))
         can_tokenize = self.components.tokenizer is not None
         self.read = ReadingStep(options, self.bad, self._warn, can_tokenize=can_tokenize)
         if until != "tokenize" and not self.components.tagset.columns:

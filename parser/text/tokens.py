@@ -108,7 +108,8 @@ class Tokens:
         source, line = document.raw.source, document.line_at(self._starts[first] - document.origin)
         forms, misc = self.forms[first:end], self._misc[first:end]
         starts, ends = self._starts[first:end], self._ends[first:end]
-        if ends[-1] - starts[0] > limits.MAX_WORD_CHARS < max(map(len, forms)):
+        is_long = ends[-1] - starts[0] > limits.MAX_WORD_CHARS
+        if is_long and max(map(len, forms)) > limits.MAX_WORD_CHARS:
             raise InputError(source, line, limits.WORD_TOO_LONG)
         as_written = document.normalizer.original_offsets
         if notes_offsets:

@@ -9,15 +9,12 @@ import functools
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, Float, Int
 
+from parser.config.network_constants import GATE_BIASES, GATE_SCALES
 from parser.devices.backend import is_accelerator, scan_unroll
 from parser.models.layers.matmul import factor, matmul
 
-# In the order write, forget, read, candidate. The forget gate has a built-in bias of 1.
-GATE_SCALES = np.array([0.5, 0.5, 0.5, 1], np.float32)
-GATE_BIASES = np.array([0, 1, 0, 0], np.float32)
 FEW_ROWS = 8
 
 
