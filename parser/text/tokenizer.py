@@ -140,7 +140,7 @@ class Tokenizer:
         if self.words:
             category = unicodedata.category(atom[0])
             # A dash that is read as a hyphen must still differ from one, which joins words.
-            is_dash = word == "-" and plain_character(atom[0]) != "-"
+            is_dash = word == "-" and category == "Pd" and plain_character(atom[0]) != "-"
             sign = 1 + CATEGORIES.index(category) if category in CATEGORIES and not is_dash else 0
             case = self.words.case(word) * 3 + word[0].isupper() + word.isupper()
             signs = self._first_page_id + NUM_LINE_KINDS
