@@ -135,8 +135,12 @@ def configure(
     *,
     has_silver: bool = False,
     is_continued: bool = False,
+    defaults: Mapping[str, Any] | None = None,
 ) -> Config:
-    """Fits the preset to the data, applies the settings and `batch_scale`, and caps the epochs."""
+    """Fits the preset to the data, applies the settings and `batch_scale`, and caps the epochs.
+
+    `defaults` replace the preset's own values, so `batch_scale` applies to them too.
+    """
     if preset not in PRESETS:
         raise ArcbeamError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     config = Config().override(PRESETS[preset])
@@ -146,7 +150,7 @@ def configure(
         fitted["text.recased"] = round(config.text.recased * min(num_words / NOMINAL_WORDS, 1), 3)
     fitted |= WITH_SILVER.get(preset, {}) if has_silver else {}
     fitted |= _for_continuing(config) if is_continued else {}
-    config = config.override({**fitted, **(settings or {})})
+    config = config.override({**fitted, **(defaults or {}), **(settings or {})})
     config = config.override(_for_batch_scale(config, settings or {}))
     if max_epochs is None:
         return config

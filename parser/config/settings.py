@@ -135,6 +135,8 @@ class SilverConfig:
 
     ratio: float = bounded(2.0, 0.001)
     max_new_words: int = bounded(5000, 0)
+    max_features: int = bounded(0, 0)  # 0 leaves the choice to `max_new_words`
+    epoch: Literal["gold", "silver"] = "gold"  # which of them it goes through once
 
 
 @dataclass(frozen=True)

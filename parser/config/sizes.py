@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 DEFAULT_SIZE = "medium"
-SILVER_WORDS = 2_500_000
-# An epoch has this much silver, however small the treebank, and at least this multiple of it.
-EPOCH_SILVER_WORDS, MIN_SILVER_RATIO = 800_000, 4
+SILVER_WORDS = 12_000_000
+# Silver gives an epoch enough updates for this, however small the treebank.
+ACCELERATOR_BATCH_SCALE = 4
 
 
 class Size(NamedTuple):
@@ -14,39 +14,59 @@ class Size(NamedTuple):
     seconds_per_word: float  # of training, on one core
 
 
-# Several times the data calls for less regularisation than the presets have.
-_SHARED = {"vectors.max_new_words": 15_000, "pretraining.word_dropout": 1.0}
-_SMALL = {
-    **_SHARED,
-    "encoder.embedding_size": 32,
-    "encoder.hidden_size": 32,
-    "encoder.output_size": 32,
-    "encoder.dropout": 0.02,
-    "encoder.feature_dropout": 0.1,
-    "network.hidden_sizes": (48,),
-    "network.descendant_tokens": 0,
-    "network.dropout": 0.0,
-    "pretraining.weight_decay": 0.03,
-    "pretraining.max_epochs": 20,
-}
+# Many times the data calls for less regularisation than the presets have, and larger batches.
 _MEDIUM = {
-    **_SHARED,
-    "encoder.dropout": 0.15,
-    "encoder.feature_dropout": 0.15,
-    "encoder.token_dropout": 0.02,
-    "network.dropout": 0.1,
-    "pretraining.weight_decay": 0.05,
-    "pretraining.max_epochs": 12,
+    "silver.epoch": "silver",
+    "silver.ratio": 8,
+    "silver.max_features": 60_000,
+    "vectors.max_new_words": 20_000,
+    "encoder.embedding_size": 64,
+    "encoder.output_size": 64,
+    "encoder.dropout": 0.08,
+    "encoder.feature_dropout": 0.1,
+    "encoder.token_dropout": 0.01,
+    "network.hidden_sizes": (128,),
+    "network.dropout": 0.0,
+    "pretraining.batch_size": 4096,
+    "pretraining.learning_rate": 0.003,
+    "pretraining.weight_decay": 0.025,
+    "pretraining.word_dropout": 0.5,
+    "pretraining.passes": 1,
+    "pretraining.max_epochs": 10,
     "structured.beam_size": 4,
     "structured.max_epochs": 2,
 }
+_SMALL = {
+    **_MEDIUM,
+    "silver.max_features": 50_000,
+    "encoder.embedding_size": 48,
+    "encoder.hidden_size": 48,
+    "encoder.output_size": 48,
+    "encoder.dropout": 0.0,
+    "encoder.feature_dropout": 0.05,
+    "encoder.token_dropout": 0.0,
+    "network.hidden_sizes": (96,),
+    "network.descendant_tokens": 0,
+    "pretraining.learning_rate": 0.005,
+    "pretraining.weight_decay": 0.015,
+    "structured.beam_size": 1,
+    "structured.max_epochs": 0,
+}
 _LARGE = {
     **_MEDIUM,
-    "encoder.hidden_size": 192,
+    "silver.max_features": 80_000,
+    "encoder.embedding_size": 112,
+    "encoder.hidden_size": 160,
+    "encoder.recurrent_layers": 4,
     "encoder.output_size": 128,
+    "encoder.dropout": 0.15,
+    "encoder.feature_dropout": 0.15,
+    "encoder.token_dropout": 0.02,
     "network.hidden_sizes": (256,),
-    "pretraining.learning_rate": 0.003,
-    "pretraining.max_epochs": 16,
+    "network.dropout": 0.1,
+    "pretraining.learning_rate": 0.002,
+    "pretraining.weight_decay": 0.04,
+    "structured.beam_size": 6,
 }
 
 SIZES = {

@@ -1,14 +1,17 @@
 """What the tagger and the tokenizer see of a word: the word itself, its affixes and its shape."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from parser.base.memo import Memo
 from parser.corpus.word_forms import clip_word, normalize_word
 from parser.features.vocabulary import Vocabulary, frequent
 
 Extractor = Callable[[str], Sequence[str]]
+
+# Below 1, a suffix of many rare words counts for more than one word that is as frequent.
+COUNT_EXPONENT = 0.75
 
 
 class _CharacterClasses(dict[int, str]):
@@ -82,3 +85,16 @@ def select_features(extract: Extractor, forms: Iterable[str], min_word_count: in
         for feature in frequent(tokens)
         if types[feature] > 1 or tokens[feature] >= (min_word_count if feature[0] == "w" else 10)
     ]
+
+
+def best_features(extract: Extractor, forms: Mapping[str, float], count: int) -> list[str]:
+    """Returns the `count` most useful. One that only names a word again is of no use."""
+    worth: dict[str, float] = defaultdict(float)
+    owners: dict[str, str | None] = {}
+    for form, times in forms.items():
+        word, *others = extract(form)
+        for feature in filter(None, (word, *others)):
+            worth[feature] += times**COUNT_EXPONENT
+            owners[feature] = word if owners.get(feature, word) == word else None
+    useful = (f for f in worth if f[0] in "wW" or owners[f] is None)
+    return sorted(useful, key=lambda feature: (-worth[feature], feature))[:count]

@@ -24,6 +24,8 @@ ADDED_SETTINGS = {
     "network.system": "arc_standard",
     "batch_scale": 1,
     "rule_evidence": 0.0,
+    "silver.max_features": 0,
+    "silver.epoch": "gold",
     "text.respelled": 0.0,
     "text.prose": 0.0,
     "text.recased": 0.0,

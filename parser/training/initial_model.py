@@ -2,13 +2,14 @@
 
 import functools
 import logging
+from collections import Counter
 from collections.abc import Sequence
 
 from parser.corpus import passages
 from parser.corpus.nfc import nfc
 from parser.corpus.sentence import Sentence, column
 from parser.corpus.word_forms import normalize_word
-from parser.features.spelling import atom_features, select_features, word_features
+from parser.features.spelling import atom_features, best_features, select_features, word_features
 from parser.features.tagset import Tagset, has_column
 from parser.features.tree_rules import TreeRules
 from parser.features.vector_table import VectorTable
@@ -28,6 +29,8 @@ from parser.training.lemma_examples import learn_lemmatizer
 from parser.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
+
+GOLD_WEIGHT = 5
 
 
 def initial_components(recipe: Recipe) -> Components:
@@ -56,7 +59,7 @@ def initial_components(recipe: Recipe) -> Components:
     tagger = tagger_type.build(
         tagset,
         vectors,
-        extend(old.get("features", ()), select_features(word_features, forms + new_forms, 1)),
+        extend(old.get("features", ()), _features(recipe, folding, forms, new_forms)),
         extend(old.get("lemma_rules", ()), _learnable_rules(lemmatizer, data.train)),
         recipe.encoder.description if recipe.encoder else old.get("pretrained"),
     )
@@ -80,6 +83,16 @@ def initial_components(recipe: Recipe) -> Components:
         _tree_rules(recipe, base),
         trained_on=passages.encode(seen),
     )
+
+
+def _features(recipe: Recipe, folding: Folding, gold: list[str], new_forms: list[str]) -> list[str]:
+    """Returns what a tagger has embeddings for. A word of gold outweighs one of silver."""
+    if not (recipe.silver and (count := recipe.config.silver.max_features)):
+        return select_features(word_features, gold + new_forms, 1)
+    counts = Counter({form: GOLD_WEIGHT * times for form, times in Counter(gold).items()})
+    for form, times in recipe.silver.forms.items():
+        counts[folding.word(form)] += times
+    return best_features(word_features, counts, count)
 
 
 def _tree_rules(recipe: Recipe, base: Components | None) -> TreeRules:

@@ -104,9 +104,10 @@ def train(
     count = len(train_paths)
     treebanks = split_treebanks(files[:count], files[count:], seen if checks_dev else None)
     num_words = sum(map(len, treebanks.train))
+    on_machine = machine_settings(accelerator_batch_scale(preset, num_words), begun)
     config = configure(
         preset,
-        {**machine_settings(preset, num_words, begun), **(settings or {})},
+        {**on_machine, **(settings or {})},
         max_epochs,
         num_words,
         has_silver=bool(silver_sources),
@@ -137,7 +138,7 @@ def train(
     return fit(recipe, folder, overwrite=overwrite, progress=progress)
 
 
-def machine_settings(preset: str, num_words: int, begun: run_folder.Begun | None) -> dict[str, Any]:
+def machine_settings(accelerator_scale: int, begun: run_folder.Begun | None) -> dict[str, Any]:
     """Returns the settings that depend on where a run began, and not on its command."""
-    scale = accelerator_batch_scale(preset, num_words) if backend.is_accelerator() else 1
+    scale = accelerator_scale if backend.is_accelerator() else 1
     return {"batch_scale": scale, **(begun.settings if begun else {})}

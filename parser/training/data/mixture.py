@@ -25,7 +25,7 @@ class Mixture(Generic[Arrays]):
     @property
     def growth(self) -> float:
         """How many times longer silver makes an epoch."""
-        return 1 + self.silver.ratio if self.silver else 1
+        return self.silver.passes * (1 + self.silver.ratio) if self.silver else 1
 
     def map(self, function: Callable[[Arrays], Other]) -> "Mixture[Other]":
         prepare: Any = self.prepare
@@ -35,17 +35,24 @@ class Mixture(Generic[Arrays]):
         self, one_pass: Callable[[Arrays, np.random.Generator], list[LazyBatch]], passes: int = 1
     ) -> Batches:
         """A batch is all gold or all silver, and the two kinds are shuffled together."""
+        silver, kept = self.silver, dict[int, Arrays]()
+        passes *= silver.passes if silver else 1
+
+        def arrays(chunk: np.ndarray) -> Arrays:
+            """Making them takes longer than an accelerator needs to learn from them."""
+            assert silver and self.prepare
+            if (found := kept.get(chunk[0])) is None:
+                found = self.prepare(silver.sentences(chunk))
+            return kept.setdefault(chunk[0], found) if silver.is_whole else found
 
         def epoch(rng: np.random.Generator, number: int) -> Iterator[LazyBatch]:
             for turn in range((number - 1) * passes, number * passes):
                 gold = one_pass(self.gold, rng)
-                if not (self.silver and self.prepare):
+                chunks = silver.chunks(turn) if silver else []
+                if not chunks:
                     yield from gold
-                    continue
-                chunks = self.silver.chunks(turn)
                 for start, chunk in enumerate(chunks):
-                    mixed = one_pass(self.prepare(self.silver.sentences(chunk)), rng)
-                    mixed += gold[start :: len(chunks)]
+                    mixed = one_pass(arrays(chunk), rng) + gold[start :: len(chunks)]
                     yield from (mixed[place] for place in rng.permutation(len(mixed)))
 
         return epoch

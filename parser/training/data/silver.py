@@ -106,9 +106,20 @@ class Silver:
         return [form for form in self.forms if normalize_word(form) in chosen]
 
     @property
+    def is_whole(self) -> bool:
+        """Whether each epoch has all of it, in the same chunks."""
+        return self.config.silver.epoch == "silver"
+
+    @property
+    def passes(self) -> int:
+        """How often an epoch goes through gold."""
+        most = self.config.silver.ratio * self.gold_words
+        return min(math.ceil(self._num_words / most), len(self._sentences)) if self.is_whole else 1
+
+    @property
     def ratio(self) -> float:
         """Silver words in a pass for each gold word. A pass repeats no sentence."""
-        return min(self.config.silver.ratio, self._num_words / self.gold_words)
+        return min(self.config.silver.ratio, self._num_words / self.gold_words / self.passes)
 
     def chunks(self, number: int) -> list[np.ndarray]:
         """Returns the sentences of pass `number`.
@@ -116,10 +127,13 @@ class Silver:
         Passes go round all the silver, in one shuffled order.
         """
         total, num_words = len(self._sentences), self.ratio * self.gold_words
-        count = max(1, round(total * num_words / self._num_words))
         order = np.random.default_rng(self.seed).permutation(total)
-        chosen = order[(number * count + np.arange(count)) % total]
-        return np.array_split(chosen, min(count, math.ceil(num_words / CHUNK_WORDS)))
+        if self.is_whole:
+            chosen = np.array_split(order, self.passes)[number % self.passes]
+        else:
+            count = max(1, round(total * num_words / self._num_words))
+            chosen = order[(number * count + np.arange(count)) % total]
+        return np.array_split(chosen, min(len(chosen), math.ceil(num_words / CHUNK_WORDS)))
 
     def sentences(self, chunk: np.ndarray) -> list[Sentence]:
         return [_unpack(self._sentences[number]) for number in chunk.tolist()]

@@ -12,13 +12,7 @@ from parser.base.extras import import_extra
 from parser.base.files import check_not_input
 from parser.base.paths import PathLike, as_paths
 from parser.config.presets import DEFAULT_ENCODER, DEFAULT_SEED, configure
-from parser.config.sizes import (
-    DEFAULT_SIZE,
-    EPOCH_SILVER_WORDS,
-    MIN_SILVER_RATIO,
-    SILVER_WORDS,
-    SIZES,
-)
+from parser.config.sizes import ACCELERATOR_BATCH_SCALE, DEFAULT_SIZE, SILVER_WORDS, SIZES
 from parser.devices import backend
 from parser.formats.lexicon import read_lexicon
 from parser.formats.readers import open_sources
@@ -78,8 +72,8 @@ def distill(
     if not (as_paths(train) and as_paths(text)):
         raise ArcbeamError("name at least one training file, and one of text")
     own, of_teacher = _divided(settings or {}, has_teacher=teacher is not None)
-    preset, own = SIZES[size].preset, SIZES[size].settings | own
-    for name, chosen in ((preset, own), (TEACHER_PRESET, of_teacher)):
+    preset, defaults, _ = SIZES[size]
+    for name, chosen in ((preset, defaults | own), (TEACHER_PRESET, of_teacher)):
         steps_for(configure(name, chosen, max_epochs))  # rejects bad settings before any reading
     import_extra("gensim.models", "embed")
     folder = Path(model)
@@ -100,13 +94,11 @@ def distill(
     if not (given or with_text(treebanks.train)):
         raise ArcbeamError(f"{paths[0]}: has no `# text` comments, from which to learn tokenising")
     num_words, names = sum(map(len, treebanks.train)), [Path(path).name for path in paths]
-    passes = configure(preset, own, max_epochs, num_words).pretraining.passes
-    ratio = round(max(MIN_SILVER_RATIO, EPOCH_SILVER_WORDS / (passes * num_words)), 1)
     begun = None if overwrite else run_folder.choices_when_begun(folder)
-    own = {"silver.ratio": ratio, **machine_settings(preset, num_words, begun), **own}
+    own = machine_settings(ACCELERATOR_BATCH_SCALE, begun) | own
     student = Recipe(
         preset,
-        configure(preset, own, max_epochs, num_words, has_silver=True),
+        configure(preset, own, max_epochs, num_words, has_silver=True, defaults=defaults),
         treebanks,
         seed,
         precision,

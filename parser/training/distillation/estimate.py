@@ -56,8 +56,8 @@ class Estimates:
         self, per_word: float, config: Config, gold_words: int, silver_words: float
     ) -> float:
         """Its products are small, and so gain less from a faster machine."""
-        in_pass = gold_words + min(config.silver.ratio * gold_words, silver_words)
-        words = in_pass * config.pretraining.passes * config.pretraining.max_epochs
+        in_epoch = silver_words + max(gold_words, silver_words / config.silver.ratio)
+        words = in_epoch * config.pretraining.passes * config.pretraining.max_epochs
         return 3 * STAGE_SECONDS + per_word * words * (REFERENCE_RATE / self._rate) ** 0.5
 
 

@@ -9,6 +9,7 @@ import pytest
 import parser
 from parser.base.errors import BadSentences
 from parser.config.presets import configure
+from parser.features.spelling import best_features, word_features
 from parser.formats.source import Source
 from parser.pipeline import model_folder
 from parser.training.data import silver as silver_module
@@ -139,6 +140,26 @@ def test_epochs_hold_all_the_gold_and_go_round_the_silver(tmp_path, monkeypatch,
     assert max(sizes) < 1.5 * chunk_words
     assert [len(epoch) for epoch in epochs] == [3 * len(GOLD)] * 2
     assert Counter(epochs[0] + epochs[1]) == Counter(one_pass(2 * GOLD + sentences, None))
+
+
+def test_an_epoch_can_hold_all_the_silver_whose_arrays_are_then_made_once(tmp_path):
+    sentences = [sentence for number in range(5) for sentence in renamed(number)]
+    settings = {"silver.ratio": 2, "silver.epoch": "silver"}
+    silver, prepared = read_silver(write(tmp_path / "s", conllu_of(sentences)), **settings), []
+    mixture = Mixture(GOLD, silver, lambda chunk: prepared.append(chunk) or chunk)
+    batches = mixture.batches(lambda chunk, rng: [tuple(s.forms) for s in chunk])
+    epochs = [list(batches(np.random.default_rng(n), n)) for n in (1, 2)]
+    wanted = Counter(tuple(sentence.forms) for sentence in 3 * GOLD + sentences)
+    assert Counter(epochs[0]) == Counter(epochs[1]) == wanted and epochs[0] != epochs[1]
+    assert sum(map(len, prepared)) == len(sentences) and mixture.growth == pytest.approx(8)
+
+
+def test_the_best_features_are_common_words_and_what_several_words_share():
+    forms = {"the": 50, "walked": 3, "talked": 3, "Zoe": 1}
+    features = best_features(word_features, forms, 100)
+    assert {"wthe", "wzoe", "bed", "dlked"} <= set(features) and "2th" not in features
+    assert features.index("wthe") < features.index("bed") < features.index("wwalked")
+    assert best_features(word_features, forms, 2) == features[:2]
 
 
 def test_trees_of_another_scheme_are_left_out_and_counted(tmp_path, caplog):
