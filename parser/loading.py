@@ -24,11 +24,11 @@ def load(name_or_dir: PathLike = DEFAULT_MODEL, engine: str = AUTO) -> Model:
     `engine` is `native`, `jax` or `auto`, which takes the native one where it can run the model
     and JAX has no plugin for an accelerator.
     """
-    check_choice("engine", engine, ENGINES)
     return model_of(model_folder.read(name_or_dir), engine)
 
 
 def model_of(saved: SavedModel, engine: str = AUTO) -> Model:
+    check_choice("engine", engine, ENGINES)
     choice = EngineChoice(engine)
     return Model(choice(saved, AUTO), saved.info, choice)
 

@@ -24,6 +24,7 @@ COMMANDS = {
     "tritrain": "label text with the trees that two parsers agree on",
     "export": "make a model from a run's checkpoints, or StableHLO from a model",
     "show": "draw trees in the terminal, or as SVG or HTML",
+    "serve": "serve models over HTTP, with a page to try them",
     "info": "describe a model and the devices",
     "download": "fetch a Universal Dependencies treebank",
 }

@@ -5,13 +5,13 @@ import itertools
 import tempfile
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from parser.corpus.sentence import EMPTY, Sentence
 from parser.drawing.layout import Arc, printable, stack_arcs, wrong_words
 
-INK, FAINT, WRONG, GOLD = "#1f2933", "#616e7c", "#c62828", "#1b7a3d"
+INK, FAINT, WRONG, GOLD, MARKED = "#1f2933", "#616e7c", "#c62828", "#1b7a3d", "#b45309"
 WORD_SIZE, LABEL_SIZE = 16, 11
 MARGIN, WORD_GAP, LEVEL_HEIGHT, TEXT_HEIGHT, CORNER, ARROW = 14, 18, 22, 44, 7, 3.5
 SPOOL_CHARS = 1 << 20
@@ -38,12 +38,7 @@ def image_pieces(pairs: Iterable[Pair]) -> Iterator[str]:
         for picture in itertools.starmap(_picture, pairs):
             body.write(f'<g transform="translate(0 {height})">{picture.body}</g>')
             width, height = max(width, picture.width), height + picture.height
-        width, height = width or 1, height or 1
-        yield (
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-            f'viewBox="0 0 {width} {height}" font-family="sans-serif" text-anchor="middle" '
-            'direction="ltr" style="max-width:none"><rect width="100%" height="100%" fill="white"/>'
-        )
+        yield _opening(width or 1, height or 1)
         body.seek(0)
         yield from iter(lambda: body.read(SPOOL_CHARS), "")
     yield "</svg>\n"
@@ -53,6 +48,20 @@ def figure(sentence: Sentence, gold: Sentence | None = None) -> str:
     """Returns HTML in which a long tree scrolls and does not shrink."""
     direction = _direction(sentence)
     return f'<div dir="{direction}" style="overflow-x:auto">{image([(sentence, gold)])}</div>'
+
+
+def marked_figure(sentence: Sentence, words: Collection[int]) -> str:
+    """Returns one SVG element, in which the arcs into these words are dashed and coloured."""
+    width, height, body = _picture(sentence, None, words)
+    return f"{_opening(width, height)}{body}</svg>"
+
+
+def _opening(width: int, height: int) -> str:
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="sans-serif" text-anchor="middle" '
+        'direction="ltr" style="max-width:none"><rect width="100%" height="100%" fill="white"/>'
+    )
 
 
 def page_pieces(pairs: Iterable[Pair]) -> Iterator[str]:
@@ -74,7 +83,7 @@ def page_pieces(pairs: Iterable[Pair]) -> Iterator[str]:
     yield "</body></html>\n"
 
 
-def _picture(sentence: Sentence, gold: Sentence | None) -> _Picture:
+def _picture(sentence: Sentence, gold: Sentence | None, marked: Collection[int] = ()) -> _Picture:
     words, wrong = range(1, len(sentence) + 1), wrong_words(sentence, gold)
     above, below = stack_arcs(sentence, words), stack_arcs(gold, wrong) if gold else []
     centres, width = _centres(sentence, above + below)
@@ -82,12 +91,12 @@ def _picture(sentence: Sentence, gold: Sentence | None) -> _Picture:
         centres = [width - centre for centre in centres]
     up = _Side(sentence, words, above, centres)
     top = MARGIN + up.height
-    parts = [up.draw(top, -1, lambda word: WRONG if word in wrong else INK)]
+    colours = dict.fromkeys(marked, MARKED) | dict.fromkeys(wrong, WRONG)
+    parts = [up.draw(top, -1, lambda word: colours.get(word, INK))]
     # The direction mirrors brackets.
     parts.append(f'<g direction="{_direction(sentence)}">')
     for word, x in zip(sentence, centres):
-        colour = WRONG if word.id in wrong else INK
-        parts.append(_text(x, top + 19, word.form, WORD_SIZE, colour))
+        parts.append(_text(x, top + 19, word.form, WORD_SIZE, colours.get(word.id, INK)))
         if word.upos != EMPTY:
             parts.append(_text(x, top + 36, word.upos, LABEL_SIZE, FAINT))
     parts.append("</g>")
@@ -117,7 +126,8 @@ class _Side:
         def add(word: int, path: str, x: float, y: float) -> None:
             colour, label = colour_of(word), self.sentence.deprels[word - 1]
             tip = f"M{self.centres[word - 1]} {base}l{ARROW} {2 * sign * ARROW}h{-2 * ARROW}z"
-            lines.append(f'<path d="{path}" fill="none" stroke="{colour}"/>')
+            dashes = ' stroke-dasharray="5 3"' * (colour == MARKED)
+            lines.append(f'<path d="{path}" fill="none" stroke="{colour}"{dashes}/>')
             lines.append(f'<path d="{tip}" fill="{colour}"/>')
             size = _width(label, LABEL_SIZE) + 4
             box = f'x="{x - size / 2}" y="{y - 7}" width="{size}" height="14"'

@@ -59,8 +59,11 @@ class SavedModel(NamedTuple):
 
 def read(name_or_folder: PathLike) -> SavedModel:
     folder = find(name_or_folder)
-    contents = (records.read_bytes(folder / name) for name in (MODEL_FILE, WEIGHTS_FILE))
-    return decode(Files(*contents), folder)
+    return decode(read_files(folder), folder)
+
+
+def read_files(folder: Path) -> Files:
+    return Files(*(records.read_bytes(folder / name) for name in (MODEL_FILE, WEIGHTS_FILE)))
 
 
 def read_config(name_or_folder: PathLike) -> Config:

@@ -99,6 +99,22 @@ class ParseRun:
         """Streams the parsed documents, the empty ones too."""
         return gather(chain.from_iterable(self.windows(items, window_words)))
 
+    def segment(self, texts: Sequence[str]) -> Iterator[tuple[int, Sentence]]:
+        """Streams the sentences of the texts, not yet parsed, each with the index of its text."""
+        for sentence in self._segmented(self.read.texts(texts)):
+            if isinstance(sentence, Sentence) and sentence.place and sentence.forms:
+                yield sentence.place.document.id, sentence
+
+    def annotate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        """Parses sentences in place, and adds no comments. With `kbest`, it returns copies."""
+        size = self._window_words(batching.WINDOW_WORDS)
+        checked = self.bad.passing(sentences, self._check)
+        windows = batching.windows(checked, size, Sentence.bulk)
+        return list(chain.from_iterable(self._overlapped(windows, size)))
+
+    def _window_words(self, wanted: int) -> int:
+        return math.ceil(min(wanted, self._parsing.max_window_words) * self._window_scale)
+
     def windows(
         self,
         items: Iterable[Item],
@@ -110,8 +126,7 @@ class ParseRun:
 
         The last two arguments continue another run's output.
         """
-        size = math.ceil(min(window_words, self._parsing.max_window_words) * self._window_scale)
-        running_numbers = count(first_id)
+        size, running_numbers = self._window_words(window_words), count(first_id)
 
         def identified(stretch: Iterable[Any]) -> Iterator[Sentence]:
             sentences = (s.read() if isinstance(s, RawSentence) else s for s in stretch)

@@ -1,10 +1,12 @@
 """From a treebank's code, such as fr_sequoia, to its repository, UD_French-Sequoia."""
 
 import re
+from collections.abc import Iterable
 
 from parser.base.errors import ArcbeamError
 
 FULL_NAME = re.compile(r"(?:UD_)?([A-Za-z][A-Za-z_]*)-([A-Za-z0-9]+)")
+FILE_NAME = re.compile(r"([a-z]{2,3}_[a-z0-9]+)-ud-")
 CODES = """
 af Afrikaans ar Arabic be Belarusian bg Bulgarian ca Catalan cop Coptic cs Czech
 cu Old_Church_Slavonic cy Welsh da Danish de German el Greek en English es Spanish et Estonian
@@ -43,3 +45,8 @@ def repository_name(name: str) -> str:
         return f"UD_{language.title()}-{SPELLINGS.get(treebank.lower(), unlisted)}"
     advice = "give a code such as en_ewt or, for any language, a name such as UD_English-EWT"
     raise ArcbeamError(f"there is no treebank {name!r}; {advice}")
+
+
+def treebank_code(file_names: Iterable[str]) -> str | None:
+    """Returns the code of the first file that is named as UD names its own."""
+    return next((match[1] for match in map(FILE_NAME.match, file_names) if match), None)

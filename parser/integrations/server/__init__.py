@@ -1,0 +1,1 @@
+"""`arcbeam serve`: UDPipe's REST protocol, a JSON route, and a page to try a model."""
