@@ -7,6 +7,7 @@ python -m experiments.integrations --text=FOLDER --peers=FOLDER
 
 import asyncio
 import contextlib
+import gc
 import itertools
 import json
 import os
@@ -52,6 +53,8 @@ def pipe_speeds(paragraphs: list[str], num_words: int) -> dict[str, int]:
         else:
             nlp = spacy.load(Path(PEERS.value, "en_ewt_spacy"))
         nlp("This warms it up.")
+        gc.collect()
+        gc.freeze()  # or each collection would go through the whole treebank
         start = time.perf_counter()
         assert sum(doc[0].dep != 0 for doc in nlp.pipe(paragraphs)) == len(paragraphs)
         return time.perf_counter() - start

@@ -150,7 +150,8 @@ def test_a_multiword_token_keeps_all_its_words(nlp):
     ]
     (sentence,) = sentences_in("".join(conllu) + "\n")
     sentence.starts, sentence.ends = [0, 4, 4, 7], [3, 6, 6, 11]
-    doc = annotation.annotate(tokens._with_own_tokens(Doc(nlp.vocab), "Fin du jour", [sentence]))
+    divided = tokens._with_own_tokens(Doc(nlp.vocab), "Fin du jour", [sentence])
+    (doc,) = annotation.annotate([divided])
     assert rows(doc)[1] == ("du", "de le", "ADP", "", "case", False, "Definite=Def", 2)
     assert [(w["form"], w["deprel"], w["head"]) for w in doc[1]._.words] == [
         ("de", "case", 4),

@@ -1,7 +1,7 @@
 """Writes a parse into a `Doc`, in spaCy's conventions, and reads noun chunks from it."""
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,17 @@ from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.tokens import Doc, Span
 
 from parser.corpus import phrases
-from parser.corpus.sentence import EMPTY, Sentence, column
+from parser.corpus.sentence import CONFIDENCE, EMPTY, Sentence, column
 from parser.corpus.trees import ROOT, tree_heads
-from parser.features.batching import slices_of
+from parser.features.batching import offsets_of, slices_of
 from parser.integrations.spacy_pipe.tokens import WORDS, Divided
 
 CONFIDENCES = ("confidence", "head_confidence")
 ROOT_LABEL, SPACE_LABEL, SPACE_UPOS, SPACE_XPOS = "ROOT", "dep", "SPACE", "_SP"
 
-Columns = list[list[Any]]  # lemmas, UPOS, XPOS, FEATS, labels, and the index of each head's token
+ATTRIBUTES = [LEMMA, POS, TAG, MORPH, DEP, HEAD]
+
+Columns = list[list[Any]]  # of the ATTRIBUTES, as strings; a head is the index of its token
 
 
 def key_of(extension: str, offset: int) -> tuple:
@@ -26,39 +28,41 @@ def key_of(extension: str, offset: int) -> tuple:
     return "._.", extension, offset, None
 
 
-def annotate(divided: Divided) -> Doc:
+def annotate(documents: Sequence[Divided]) -> list[Doc]:
+    """The documents share a vocabulary, in which each distinct value is looked up once."""
+    vocab, found = documents[0].doc.vocab, list(map(_by_token, documents))
+    *columns, heads = (list(chain.from_iterable(own)) for own in zip(*(own for own, _ in found)))
+    add = vocab.strings.add
+    numberings = add, lambda tag: UNIVERSAL_TAGS.get(tag, 0), add, vocab.morphology.add, add
+    table = np.empty((len(ATTRIBUTES), len(heads)), np.uint64)
+    for row, values, number_of in zip(table, columns, numberings):
+        numbers = {value: number_of(value) for value in set(values)}
+        row[:] = np.fromiter(map(numbers.__getitem__, values), np.uint64, len(values))
+    lengths = np.array([len(own.doc) for own in documents])
+    places = np.arange(len(heads)) - offsets_of(lengths).repeat(lengths)
+    table[-1] = (np.array(heads, np.int64) - places).view(np.uint64)
+    for divided, (_, chosen), part in zip(documents, found, slices_of(lengths.tolist())):
+        _fill(divided, table[:, part].T, has_other_tokens=chosen is not None)
+    return [own.doc for own in documents]
+
+
+def _fill(divided: Divided, values: np.ndarray, *, has_other_tokens: bool) -> None:
     doc, sentences, _ = divided
+    doc.from_array(ATTRIBUTES, values)
     doc.noun_chunks_iterator = noun_chunks
-    if not len(doc):
-        return doc
-    columns, chosen = _by_token(divided)
-    lemmas, upos, xpos, feats, labels, heads = columns
-    add, analyse = doc.vocab.strings.add, doc.vocab.morphology.add
-    values = {
-        HEAD: [head - place for place, head in enumerate(heads)],
-        POS: [UNIVERSAL_TAGS.get(tag, 0) for tag in upos],
-    }
-    table = np.empty((6, len(doc)), np.uint64)
-    table[:2] = np.array(list(values.values()), np.int64).view(np.uint64)
-    table[2:] = [
-        *(list(map(add, own)) for own in (lemmas, xpos, labels)),
-        list(map(analyse, feats)),
-    ]
-    doc.from_array([*values, LEMMA, TAG, DEP, MORPH], table.T)
     for token in doc if doc.user_data else ():
         for name in (*CONFIDENCES, WORDS):  # of an earlier parse
             doc.user_data.pop(key_of(name, token.idx), None)
-    if chosen is not None:
+    if has_other_tokens:
         _note_words(divided)
-    if sentences and sentences[0][0].confidence is not None:
+    if sentences and sentences[0].misc[0].startswith(CONFIDENCE):
         note_confidences(divided)
-    return doc
 
 
 def note_confidences(divided: Divided) -> None:
     """White space gets None, as does a token whose arc is not that of the sentences."""
     doc, ((*_, labels, heads), chosen) = divided.doc, _by_token(divided)
-    words = list(itertools.chain.from_iterable(divided.sentences))
+    words = list(chain.from_iterable(divided.sentences))
     for token, label, head, number in zip(doc, labels, heads, chosen or range(len(doc))):
         is_same = number is not None and (token.head.i, token.dep_) == (head, label)
         for name in CONFIDENCES:
@@ -76,7 +80,9 @@ def _by_token(divided: Divided) -> tuple[Columns, list[int | None] | None]:
     for sentence in sentences:
         start = len(heads) - 1
         heads += [start + (head or word) for word, head in enumerate(tree_heads(sentence), 1)]
-        for word in (n for n, head in enumerate(sentence.heads, 1) if head == ROOT):
+        word = 0
+        for _ in range(sentence.heads.count(ROOT)):
+            word = sentence.heads.index(ROOT, word) + 1
             labels[start + word] = ROOT_LABEL
     if EMPTY in xpos:
         xpos = ["" if tag == EMPTY else tag for tag in xpos]
@@ -84,7 +90,7 @@ def _by_token(divided: Divided) -> tuple[Columns, list[int | None] | None]:
         return [lemmas, upos, xpos, feats, labels, heads], None
     rows: list[Any] = [None] * len(doc)
     chosen: list[int | None] = [None] * len(doc)
-    for token, group in itertools.groupby(range(len(owners)), owners.__getitem__):
+    for token, group in groupby(range(len(owners)), owners.__getitem__):
         words = list(group)
         top = chosen[token] = (
             min(words, key=lambda word: _depth(heads, word)) if words[1:] else words[0]
@@ -120,7 +126,7 @@ def _note_words(divided: Divided) -> None:
     doc, sentences, owners = divided
     for sentence, part in zip(sentences, slices_of(map(len, sentences))):
         own = owners[part]
-        for token in {a for a, b in itertools.pairwise(own) if a == b}:
+        for token in {a for a, b in pairwise(own) if a == b}:
             words = [_described(sentence, n) for n, owner in enumerate(own) if owner == token]
             doc.user_data[key_of(WORDS, doc[token].idx)] = words
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 
 from parser.base.errors import ArcbeamError
+from parser.features.batching import WINDOW_WORDS, windows
 from parser.integrations.spacy_pipe import annotation, tokens
 from parser.loading import model_of
 from parser.pipeline import model_folder, model_names
@@ -59,14 +61,17 @@ class Component:
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = BATCH_SIZE) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
-            yield from self._parsed(batch)
+            for window in windows(
+                batch, math.ceil(WINDOW_WORDS * self.model.engine.window_scale())
+            ):
+                yield from self._parsed(window)
 
     def _parsed(self, docs: list[Doc]) -> list[Doc]:
         divided = tokens.divide(self.model, docs, self.tokenize)
         options: Any = {"confidence": self.confidence, "beam_size": self.beam_size}
         run = self.model.start_run(**options)
         run.annotate([sentence for own in divided for sentence in own.sentences])
-        return list(map(annotation.annotate, divided))
+        return annotation.annotate(divided)
 
     def add_confidences(self, doc: Doc) -> None:
         """Parses the words again, and notes the confidence of each arc that `doc` still has."""

@@ -1,14 +1,15 @@
 """Divides a `Doc` into arcbeam's sentences and words, and notes the token of each word."""
 
 import itertools
+import operator
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from spacy.attrs import DEP, ENT_IOB, LEMMA, POS, SENT_START, TAG
+from spacy.attrs import DEP, ENT_IOB, LEMMA, ORTH, POS, SENT_START, SPACY, TAG
 from spacy.tokens import Doc, Token
 
 from parser.corpus.nfc import nfc
-from parser.corpus.sentence import Sentence
+from parser.corpus.sentence import Sentence, column
 from parser.pipeline.model import Model
 
 WORDS = "words"  # the extension that holds the words of a multiword token
@@ -25,7 +26,7 @@ class Divided(NamedTuple):
 
 def divide(model: Model, docs: Sequence[Doc], tokenize: bool | None) -> list[Divided]:
     """Kept tokens need the model's tokenizer too, which finds sentences and multiword tokens."""
-    texts = [doc.text for doc in docs]
+    texts = list(map(_text, docs))
     if model.engine.components.tokenizer is None and not tokenize:
         return [_with_given_tokens(doc, []) for doc in docs]
     found: list[list[Sentence]] = [[] for _ in docs]
@@ -46,6 +47,16 @@ def as_parsed(doc: Doc) -> Divided:
     return _grouped(doc, {sentence.start for sentence in doc.sents}, map(words, doc))
 
 
+def _text(doc: Doc) -> str:
+    """`doc.text` makes an object for each token, which takes several times as long."""
+    forms, spaces = doc.to_array([ORTH, SPACY]).T.tolist()
+    return _joined(list(map(doc.vocab.strings.__getitem__, forms)), spaces)
+
+
+def _joined(pieces: list[str], spaces: list[bool]) -> str:
+    return "".join(map(operator.add, pieces, map(("", " ").__getitem__, spaces)))
+
+
 def _depends_on_tokens(doc: Doc) -> bool:
     """Says whether the caller chose the tokens, or an earlier component has annotated them."""
     annotations = doc.to_array(ANNOTATIONS)
@@ -56,31 +67,30 @@ def _depends_on_tokens(doc: Doc) -> bool:
 
 
 def _with_own_tokens(old: Doc, text: str, sentences: list[Sentence]) -> Divided:
-    """As in spaCy, one space belongs to the token before it, and any more are a token."""
-    pieces, spaces, owners, done, last_start = list[str](), list[bool](), [], 0, -1
-
-    def add_gap(gap: str) -> None:
-        if pieces and gap[0] == " ":
-            spaces[-1], gap = True, gap[1:]
-        if gap:
-            pieces.append(gap)
-            spaces.append(False)
-
-    for sentence in sentences:
-        for start, end in zip(sentence.starts, sentence.ends):
-            if start != last_start:
-                if start > done:
-                    add_gap(text[done:start])
-                pieces.append(text[start:end])
-                spaces.append(False)
-                done, last_start = end, start
-            owners.append(len(pieces) - 1)
-    if done < len(text):
-        add_gap(text[done:])
+    pieces, starts, ends = (column(sentences, name) for name in ("forms", "starts", "ends"))
+    spaces = list(map(operator.ne, ends, [*starts[1:], len(text)]))
+    owners = list(range(len(pieces)))
+    if _joined(pieces, spaces) != text:
+        pieces, spaces, owners = _cut(text, starts, ends)
     doc = Doc(old.vocab, pieces, spaces, user_data=old.user_data)
     for name in ("cats", "user_hooks", "user_token_hooks", "user_span_hooks", "_context"):
         setattr(doc, name, getattr(old, name))
     return Divided(doc, sentences, owners)
+
+
+def _cut(text: str, starts: list[int], ends: list[int]) -> tuple[list[str], list[bool], list[int]]:
+    """As in spaCy, one space belongs to the token before it, and any more are a token."""
+    pieces, spaces, owners, done = list[str](), list[bool](), [], 0
+    for start, end in zip([*starts, len(text)], [*ends, len(text)]):
+        if pieces and done < start and text[done] == " ":
+            spaces[-1], done = True, done + 1
+        # The words of a multiword token may all have its span, and only the first makes a token.
+        for stop in (stop for stop in (start, end) if stop > done):
+            pieces.append(text[done:stop])
+            spaces.append(False)
+            done = stop
+        owners.append(len(pieces) - 1)
+    return pieces, spaces, owners[:-1]
 
 
 def _with_given_tokens(doc: Doc, own: list[Sentence]) -> Divided:
