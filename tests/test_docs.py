@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -9,7 +10,8 @@ import parser
 from parser.cli.main import COMMANDS
 from parser.config.presets import configure
 from parser.config.settings import Config
-from tests.support.helpers import REPOSITORY
+from tests.support.helpers import REPOSITORY, SAMPLE, TINY_FLAGS, write
+from tests.support.server import serving
 
 PAGES = [
     REPOSITORY / "README.md",
@@ -76,3 +78,29 @@ def test_recipes_are_short_and_print_what_the_page_shows(arcbeam, capfd, tmp_pat
             assert capfd.readouterr().out == code
             compared += 1
     assert compared == page.count("print(")
+
+
+def test_our_calls_beside_the_peers_run(arcbeam, tmp_path, tiny):
+    page = (REPOSITORY / "docs" / "switching.md").read_text("utf-8").partition("## Labels")[0]
+    calls = re.findall(r"(?m)`([^`]+)` \|$", page)
+    text = write(tmp_path / "text.txt", "She reads books.\n").read_text()
+    names = {"parser": parser, "text": text, "texts": [text], "words": ["She", "reads"]}
+    shutil.copy(SAMPLE, tmp_path / "gold.conllu")
+    shutil.copytree(tiny, tmp_path / "my-model")  # with which `train` has nothing left to do
+    for call in calls:
+        if not call.startswith("arcbeam "):
+            exec(call, names)
+            continue
+        as_tiny = ["--dev=gold.conllu", *TINY_FLAGS] * call.startswith("arcbeam train")
+        result = arcbeam(*call.split()[1:], *as_tiny)
+        assert result.code == 0, result.err
+    assert len(calls) > 20 and names["word"].deprel == "nsubj"
+
+
+def test_the_servers_examples_run():
+    commands = re.findall(r"(?m)^curl .*", (REPOSITORY / "docs" / "serve.md").read_text("utf-8"))
+    with serving() as server:
+        for command in commands:
+            own = command.replace("http://127.0.0.1:8001", server.url) + " -sf --noproxy '*'"
+            assert b"nsubj" in subprocess.check_output(own, shell=True, cwd=REPOSITORY)
+    assert len(commands) == 3

@@ -13,7 +13,7 @@ const EXAMPLES = {
   pt: [["Uma frase", "O guarda do farol nunca respondeu às cartas da irmã."]],
   ru: [["Пример", "Смотритель маяка никогда не отвечал на письма сестры."]],
 };
-const COLUMNS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "confidence"];
+const COLUMNS = ["id", "form", "lemma", "upos", "head", "deprel", "confidence", "xpos", "feats"];
 
 const byId = (id) => document.getElementById(id);
 const settings = JSON.parse(byId("settings").textContent);
@@ -65,7 +65,7 @@ function reading({ words, trees, figures }, rank) {
   const changes = words
     .filter((word, at) => word.head !== heads[at] || word.deprel !== deprels[at])
     .map((word) => arc(words, word, heads[word.id - 1], deprels[word.id - 1]));
-  const note = element("p", { className: "note" }, `Reading ${rank + 1}: ${changes.join("; ")}`);
+  const note = element("p", { className: "note" }, `Reading ${rank + 1} differs in the dashed arcs: ${changes.join("; ")}`);
   return [note, figure(figures[rank], `Reading ${rank + 1}`)];
 }
 
