@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from parser.formats.ud.download import download
     from parser.formats.word_table.as_dataframe import to_dataframe
     from parser.loading import load
+    from parser.picking import pick
     from parser.pipeline.model import Model
     from parser.training.distillation.distill import distill
     from parser.training.train import train
@@ -36,6 +37,7 @@ __all__ = [
     "embed",
     "evaluate",
     "load",
+    "pick",
     "read",
     "to_dataframe",
     "train",
@@ -54,6 +56,7 @@ _MODULES = {
     "embed": "training.unlabeled.word2vec",
     "evaluate": "evaluation.scores",
     "load": "loading",
+    "pick": "picking",
     "read": "formats.treebank_files",
     "to_dataframe": "formats.word_table.as_dataframe",
     "train": "training.train",

@@ -18,6 +18,7 @@ COMMANDS = {
     "parse": "tokenise, tag, lemmatise and parse text",
     "train": "train a model on a treebank",
     "distill": "build the best model from a treebank and plain text",
+    "pick": "choose the sentences of a text that are most worth correcting",
     "evaluate": "score a parse against gold, or compare two",
     "combine": "let several parses vote on one tree",
     "embed": "train word vectors on text",

@@ -24,6 +24,8 @@ EPOCHS_EXPONENT = 0.3
 # At its full rates, a model that continues on little data loses more than it learns.
 CONTINUED_RATES = ("tokenizer.learning_rate", "tagger.learning_rate", "pretraining.learning_rate")
 CONTINUED_RATE_DIVISOR = 5
+# It has few epochs of about this many batches, which are small, and its tokenizer few updates.
+CONTINUED_EPOCHS, CONTINUED_BATCHES, MIN_BATCH, CONTINUED_UPDATES = 6, 50, 512, 100
 
 
 _ENCODER = {
@@ -149,7 +151,9 @@ def configure(
         # Few words cannot teach a headline's capitals without blurring those of a name.
         fitted["text.recased"] = round(config.text.recased * min(num_words / NOMINAL_WORDS, 1), 3)
     fitted |= WITH_SILVER.get(preset, {}) if has_silver else {}
-    fitted |= _for_continuing(config) if is_continued else {}
+    fitted |= _for_continuing(config, preset, num_words) if is_continued else {}
+    if is_continued and not has_silver:  # for rehearsing `--text`, which teaches nothing new
+        fitted |= {"silver.ratio": 1.0, "silver.max_new_words": 0}
     config = config.override({**fitted, **(defaults or {}), **(settings or {})})
     config = config.override(_for_batch_scale(config, settings or {}))
     if max_epochs is None:
@@ -178,11 +182,22 @@ def _for_size(config: Config, num_words: int) -> dict[str, Any]:
     }
 
 
-def _for_continuing(config: Config) -> dict[str, Any]:
+def _for_continuing(config: Config, preset: str, num_words: int) -> dict[str, Any]:
     values = config.settings()
     gentler = {name: values[name] / CONTINUED_RATE_DIVISOR for name in CONTINUED_RATES}
     # Decay would shrink the embedding of every word that the new data lacks.
-    return gentler | {"pretraining.weight_decay": 0.0}
+    gentler |= {"pretraining.weight_decay": 0.0, "tokenizer.min_updates": CONTINUED_UPDATES}
+    if preset not in FITTED_TO_SIZE:
+        return gentler
+    # A batch of decisions holds half as many words.
+    batch = min(max(2 * num_words // CONTINUED_BATCHES, MIN_BATCH), config.pretraining.batch_size)
+    passes = round(CONTINUED_BATCHES * batch / 2 / num_words)
+    return gentler | {
+        "pretraining.batch_size": batch,
+        "pretraining.passes": min(max(passes, 1), 2 * MAX_PASSES),
+        "pretraining.max_epochs": min(CONTINUED_EPOCHS, config.pretraining.max_epochs),
+        "pretraining.word_dropout": 0.25,
+    }
 
 
 def accelerator_batch_scale(preset: str, num_words: int) -> int:

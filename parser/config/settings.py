@@ -156,6 +156,8 @@ class Config:
     min_lift_count: int = bounded(3, 1)
     rule_evidence: float = bounded(8.0, 0)  # see `TreeRules.learn`; 0 learns no rules
     batch_scale: int = bounded(1, 1, 64)  # applied by `presets.configure`
+    guess_weight: float = bounded(0.1, 0, 1)  # of an arc that partial annotation leaves open
+    change_share: float = bounded(0.0, 0, 1)  # of a continued model; 0 lets held-out data choose
     tokenizer: LabelerConfig = LabelerConfig(
         48, 64, (1, 1, 2, 4), dropout=0.1, feature_dropout=1.0, max_epochs=8
     )

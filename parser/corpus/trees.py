@@ -9,6 +9,10 @@ from parser.corpus.sentence import EMPTY, Sentence
 ROOT = 0
 
 
+def is_partial(sentence: Sentence) -> bool:
+    return None in sentence.heads or EMPTY in sentence.deprels
+
+
 def check_tree(sentence: Sentence, *, one_root: bool = True) -> None:
     """Raises an InputError unless the sentence is one labelled tree."""
     for word, (head, label) in enumerate(zip(sentence.heads, sentence.deprels), 1):

@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from parser.corpus.guesses import are_unchecked
 from parser.corpus.sentence import EMPTY, Sentence, column, lengths_of
 from parser.features.vocabulary import NUM_SPECIALS, UNKNOWN_ID, Vocabulary, extend, frequent
 
@@ -60,10 +61,15 @@ class Tagset:
         return np.stack(ids, axis=1)
 
     def encode_gold(self, treebanks: Sequence[Sequence[Sentence]]) -> np.ndarray:
-        """Like `encode`, but a column that a treebank lacks is masked, not read as `_`."""
+        """Like `encode`, but `_` is masked where UPOS is `_` too, or the whole column is."""
         parts = [self.encode(sentences) for sentences in treebanks]
         for tags, sentences in zip(parts, treebanks):
             tags[:, [not has_column(sentences, name) for name in TAG_COLUMNS]] = UNKNOWN_ID
+            if has_column(sentences, "upos"):
+                is_open = np.array(column(sentences, "upos")) == EMPTY
+                for place, name in enumerate(TAG_COLUMNS):
+                    is_empty = np.array(column(sentences, name)) == EMPTY
+                    tags[is_open & is_empty | are_unchecked(sentences, name), place] = UNKNOWN_ID
         return np.concatenate(parts)
 
     def encode_silver(self, sentences: Sequence[Sentence]) -> np.ndarray:

@@ -24,6 +24,8 @@ ADDED_SETTINGS = {
     "network.system": "arc_standard",
     "batch_scale": 1,
     "rule_evidence": 0.0,
+    "guess_weight": 0.1,
+    "change_share": 1.0,
     "silver.max_features": 0,
     "silver.epoch": "gold",
     "text.respelled": 0.0,

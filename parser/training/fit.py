@@ -9,21 +9,19 @@ import jax
 
 from parser.base import locking
 from parser.base.errors import plural
+from parser.corpus.sentence import Sentence
 from parser.devices import backend, hosts, mesh
 from parser.evaluation.scores import evaluate
-from parser.jax_engine.engine import JaxEngine
-from parser.loading import EngineChoice, load
+from parser.loading import EngineChoice, load, model_of
 from parser.pipeline import model_folder
 from parser.pipeline.engine import AUTO, JAX
 from parser.pipeline.model import Model
-from parser.training import run_folder
-from parser.training.continuing import inherited_weights
-from parser.training.data.treebanks import MIN_DEV_WORDS, is_enough
-from parser.training.initial_model import initial_components
-from parser.training.loop.trainer import Trainer
+from parser.training import draft, run_folder
+from parser.training.adapting.rehearsal import with_rehearsal
+from parser.training.adapting.report import report
 from parser.training.plan import steps_for
-from parser.training.privacy import Privacy
 from parser.training.recipe import Recipe
+from parser.training.start import start_run
 from parser.training.training_run import TrainingRun
 
 logger = logging.getLogger(__name__)
@@ -45,7 +43,9 @@ def fit(recipe: Recipe, folder: Path, *, overwrite: bool = False, progress: bool
             logger.info("%s: this model is already trained", folder)
             return load(folder)
         _announce(info, recipe)
-        run = _start(recipe, folder, progress)
+        recipe, shares = draft.prepared(recipe, progress)
+        run = start_run(with_rehearsal(recipe), folder, progress)
+        run.shares = shares
         begun = run.privacy.shareable(run.engine.components)
         hosts.on_first(lambda: run_folder.write_record(folder, begun, info, again=False))
         for step in steps:
@@ -64,37 +64,27 @@ def _announce(info: dict[str, Any], recipe: Recipe) -> None:
         logger.info("and on %s of silver, %.1f for each gold word", words, silver.ratio)
 
 
-def _start(recipe: Recipe, folder: Path, progress: bool) -> TrainingRun:
-    dev, base = recipe.treebanks.dev, recipe.base
-    if not is_enough(dev):
-        cause = f"dev has fewer than {MIN_DEV_WORDS} words to score on"
-        logger.warning("%s, so every stage runs all its epochs, and there are no scores", cause)
-        dev = []
-    components = run_folder.as_when_begun(initial_components(recipe), folder)
-    inherited = recipe.encoder.weights if recipe.encoder else {}
-    silver_forms = recipe.silver.forms if recipe.silver else {}
-    return TrainingRun(
-        recipe,
-        dev,
-        JaxEngine(components, {}),
-        inherited_weights(base, components) if base else inherited,
-        Privacy(recipe.treebanks.train, silver_forms, base.components if base else None),
-        Trainer(folder, recipe.seed, progress and hosts.is_first(), has_dev=bool(dev)),
-    )
-
-
 def _save(run: TrainingRun, begun: dict[str, Any]) -> Model:
     engine, folder, info = run.engine, run.trainer.folder, dict(begun)
     model = Model(engine, info, EngineChoice(JAX))
-    scores = evaluate(run.dev, model.parse(run.dev)) if run.dev else {}
-    info["dev_scores"] = {name: round(scores[name], 2) for name in DEV_METRICS if scores}
+    info["dev_scores"] = _dev_scores(model, run.dev)
+    if (base := run.recipe.base) and run.shares:
+        before = _dev_scores(model_of(base, JAX), run.dev)
+        info["continued"] = {"dev_scores_before": before, "change_share": run.shares.parser}
     info["stages"] = {name: stage.summary() for name, stage in run.trainer.progress.items()}
     hosts.on_first(lambda: model_folder.save(engine.components, engine.weights, info, folder))
     # The run's record gets the decoder and the calibration too, for a later `export`.
     hosts.on_first(lambda: run_folder.write_record(folder, engine.components, begun, again=True))
     summary = ", ".join(f"{name} {score:.2f}" for name, score in info["dev_scores"].items())
     logger.info("saved %s%s", folder, summary and f"; on dev, from gold words: {summary}")
+    if base and run.shares:
+        report(run.shares, before, info["dev_scores"])
     # It must parse as the saved one will. On JAX, it can keep the programs that it has compiled.
     if (choice := EngineChoice(AUTO)).name_for(engine.components.config, AUTO) == JAX:
         return Model(engine, info, choice)
     return Model(model_folder.encode(engine.components, engine.weights, info), info, choice)
+
+
+def _dev_scores(model: Model, dev: list[Sentence]) -> dict[str, float]:
+    scores = evaluate(dev, model.parse(dev)) if dev else {}
+    return {name: round(scores[name], 2) for name in DEV_METRICS if scores}

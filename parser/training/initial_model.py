@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -99,7 +100,9 @@ def _tree_rules(recipe: Recipe, base: Components | None) -> TreeRules:
     if not (evidence := recipe.config.rule_evidence):
         return TreeRules()
     tags = (sentence.upos for sentence in recipe.treebanks.train)
-    return TreeRules.learn(recipe.trees, tags, evidence, base.tree_rules if base else None)
+    if base:  # what a new domain never does, the old one may need
+        return TreeRules.learn(recipe.trees, tags, math.inf, base.tree_rules)
+    return TreeRules.learn(recipe.trees, tags, evidence)
 
 
 def learn_folding(sentences: Sequence[Sentence]) -> Folding:

@@ -11,6 +11,7 @@ from parser.config.settings import Config
 from parser.jax_engine.engine import PARSER_PARTS, JaxEngine, runner_for
 from parser.pipeline.kinds import kind_of
 from parser.pipeline.model_folder import halved
+from parser.training.adapting import blending
 from parser.training.stages import (
     calibration,
     global_beam,
@@ -59,6 +60,7 @@ STEPS = (
         perceptron.is_wanted,
     ),
     Step("global", global_beam.train, global_beam.STAGE, global_beam.LEARNS, global_beam.is_wanted),
+    Step(None, blending.blend),
     Step(None, calibration.choose_decoder),
     Step(None, _finalize),
     Step("calibration", calibration.calibrate),

@@ -44,7 +44,10 @@ class Recipe:
         """`name` says in messages where the sentences are from."""
         if self.silver is None:
             dev = self.treebanks.dev if self.treebanks.is_dev_checked else ()
-            self.silver = Silver(self.config, self.trees, self.seed, dev)
+            known = (
+                self.base.components.parser.inventory_for("--silver").actions if self.base else ()
+            )
+            self.silver = Silver(self.config, self.trees, self.seed, dev, known)
         self.silver.add(name, sentences)
 
     def info(self) -> dict[str, Any]:

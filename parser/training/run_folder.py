@@ -34,6 +34,7 @@ def choices_when_begun(folder: Path) -> Begun | None:
         info, config = record.get("info", {}), record.get("config", {})
         is_old = record["format_version"] == 1
         names = records.ADDED_SETTINGS if is_old else ["batch_scale"]
+        names = config if is_old and "init_from" in info else names  # it had other defaults
         return Begun(info.get("dev_checked", False), {n: config[n] for n in names if n in config})
     return None
 

@@ -24,7 +24,7 @@ from parser.pipeline import model_folder, model_names
 from parser.pipeline.kinds import kind_of
 from parser.pipeline.model import Model
 from parser.training import run_folder
-from parser.training.continuing import inherited_settings
+from parser.training.adapting.inheritance import inherited_defaults, inherited_settings
 from parser.training.data.huggingface import load_encoder
 from parser.training.data.plain_text import read_plain_text
 from parser.training.data.pretrained_vectors import load_vectors
@@ -97,12 +97,11 @@ def train(
     seen = teachers_passages(silver_sources)
     seen |= base.components.training_passages() if base else frozenset()
     files = read_treebanks(
-        train_paths + dev_paths, encoding=encoding, skip_invalid=skip_invalid, max_words=max_words
+        train_paths, dev_paths, encoding=encoding, skip_invalid=skip_invalid, max_words=max_words
     )
     begun = None if overwrite else run_folder.choices_when_begun(folder)
     checks_dev = begun is None or begun.checks_dev
-    count = len(train_paths)
-    treebanks = split_treebanks(files[:count], files[count:], seen if checks_dev else None)
+    treebanks = split_treebanks(*files, seen if checks_dev else None)
     num_words = sum(map(len, treebanks.train))
     on_machine = machine_settings(accelerator_batch_scale(preset, num_words), begun)
     config = configure(
@@ -112,6 +111,7 @@ def train(
         num_words,
         has_silver=bool(silver_sources),
         is_continued=base is not None,
+        defaults=base and inherited_defaults(base, num_words),
     )
     recipe = Recipe(
         preset,

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -22,6 +22,14 @@ from parser.training.privacy import Privacy
 from parser.training.recipe import Recipe
 
 
+class Shares(NamedTuple):
+    """How much of the change in its weights each part of a continued model keeps."""
+
+    tokenizer: float
+    parser: float  # with the tagger or the encoder
+    word_heads: float  # the output layers of XPOS, FEATS and lemmas
+
+
 @dataclasses.dataclass
 class TrainingRun:
     recipe: Recipe
@@ -30,6 +38,7 @@ class TrainingRun:
     inherited: Weights  # of a continued model or a pretrained encoder
     privacy: Privacy
     trainer: Trainer
+    shares: Shares | None = None
     examples: Mixture[Any] = dataclasses.field(init=False)
 
     def learn(self, stage: Stage, start: Weights) -> None:

@@ -10,6 +10,7 @@ from parser.formats.ud.download import RELEASE
 from tests.support.helpers import REPOSITORY, SAMPLE, TINY
 
 CHARTS = {"parse_and_explore": 1, "paper_stages": 3}
+BRIEF = {"change_share": 1, "tokenizer.max_epochs": 1, "pretraining.max_epochs": 1}
 
 
 def read(name):
@@ -29,6 +30,7 @@ def test_the_notebook_runs_offline(tmp_path, tiny, name, charts):
     shutil.copytree(tiny, tmp_path / "run", ignore=unfinished)
     (cell,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
     cell.source += f"\nTRAIN = DEV = {str(SAMPLE)!r}\nRUN, SETTINGS = 'run', {TINY!r}"
+    cell.source += f"\nMODEL, OPTIONS = 'en_fast', {{'settings': {BRIEF!r}}}"
     nbclient.NotebookClient(notebook, timeout=600).execute(cwd=str(tmp_path))
     shown = [output.get("data", {}) for c in notebook.cells for output in c.get("outputs", ())]
     assert sum("image/png" in data for data in shown) == charts

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from parser.corpus.guesses import are_unchecked
 from parser.corpus.sentence import Sentence, column, lengths_of
 from parser.corpus.trees import Tree
 from parser.features.batching import PADDING, SentenceBatch
@@ -31,6 +32,7 @@ class Examples:
     inputs: np.ndarray  # [words, columns]
     lengths: np.ndarray
     targets: np.ndarray  # [words, 2]: see `Parser.targets`
+    is_guess: np.ndarray  # [words, 2]: of the head and of the label, in a completed tree
 
     @classmethod
     def of(
@@ -42,7 +44,9 @@ class Examples:
     ) -> "Examples":
         """The parser will read `tags`, which should be predicted ones."""
         inputs = parser_inputs(engine, sentences, Analysis(tags))
-        return cls(engine, inputs, lengths_of(sentences), engine.parser.targets(trees))
+        return cls(
+            engine, inputs, lengths_of(sentences), engine.parser.targets(trees), _guesses(sentences)
+        )
 
     def room(self) -> np.ndarray:
         """Returns how many places of a batch's row each sentence needs."""
@@ -99,6 +103,7 @@ class EncoderExamples(Examples):
             inputs=vocabulary.features(forms),
             lengths=lengths_of(sentences),
             targets=engine.parser.targets(trees),
+            is_guess=_guesses(sentences),
             encoder=encoder,
             classes=np.column_stack([vocabulary.classes(tags), vocabulary.rule_classes(rules)]),
             head_offsets=np.array(offsets),
@@ -161,5 +166,10 @@ class EncoderExamples(Examples):
         """Returns the arguments of `vectors_and_loss` for rows of words."""
         is_word = words != PADDING
         classes = np.where(is_word[..., None], self.classes[words], NO_TAG)
-        heads = np.where(is_word, np.arange(words.shape[1]) + self.head_offsets[words], NO_TAG)
+        is_given = is_word & ~self.is_guess[words, 0]
+        heads = np.where(is_given, np.arange(words.shape[1]) + self.head_offsets[words], NO_TAG)
         return features[words], segments, EncoderTargets(classes, heads.astype(np.int32))  # type: ignore[arg-type]
+
+
+def _guesses(sentences: Sequence[Sentence]) -> np.ndarray:
+    return np.column_stack([are_unchecked(sentences, name) for name in ("heads", "deprels")])

@@ -18,6 +18,7 @@ from parser.corpus.sentence import TEACHER_DATA, Sentence
 from parser.corpus.spacing import unspaced_text
 from parser.corpus.trees import Tree
 from parser.corpus.word_forms import normalize_word
+from parser.features.actions import Action
 from parser.features.vocabulary import frequent
 from parser.formats.source import Source
 from parser.training.data.target_trees import arcs_in, silver_tree
@@ -48,12 +49,18 @@ class Silver:
     """Each sentence is one string of bytes, a tenth of the size of a `Sentence`."""
 
     def __init__(
-        self, config: Config, gold: Sequence[Tree], seed: int, dev: Sequence[Sentence] = ()
+        self,
+        config: Config,
+        gold: Sequence[Tree],
+        seed: int,
+        dev: Sequence[Sentence] = (),
+        known_arcs: Iterable[Action] = (),
     ) -> None:
+        """`known_arcs` are those of a continued model, which gold need not have."""
         self.config, self.seed = config, seed
         self.gold_words = sum(len(tree.heads) for tree in gold)
         self.forms: Counter[str] = Counter()
-        self._arcs = arcs_in(gold)
+        self._arcs = arcs_in(gold).union(known_arcs)
         self._dev = set(map(unspaced_text, dev))
         self._sentences: list[bytes] = []
         self._names: list[str] = []

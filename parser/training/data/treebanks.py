@@ -10,10 +10,12 @@ from itertools import chain
 from parser.base import limits
 from parser.base.errors import ArcbeamError, BadSentences, plural
 from parser.base.paths import PathLike
+from parser.corpus import guesses
 from parser.corpus.passages import Checksums, are_among
-from parser.corpus.sentence import Sentence
+from parser.corpus.sentence import EMPTY, Sentence
+from parser.corpus.trees import check_tree, is_partial
 from parser.formats.source import Source
-from parser.formats.treebank_files import read_gold
+from parser.formats.treebank_files import read_gold, read_partial
 
 logger = logging.getLogger(__name__)
 
@@ -45,23 +47,61 @@ class Treebanks:
 
 
 def read_treebanks(
-    paths: Sequence[PathLike], *, encoding: str, skip_invalid: bool, max_words: int
-) -> list[list[Sentence]]:
-    sources, bad = [Source(path, encoding) for path in paths], BadSentences(skip_invalid)
-    files = [list(usable_trees(source, bad, max_words)) for source in sources]
-    for source, sentences in zip(sources, files):
+    train: Sequence[PathLike],
+    dev: Sequence[PathLike],
+    *,
+    encoding: str,
+    skip_invalid: bool,
+    max_words: int,
+) -> tuple[list[list[Sentence]], list[list[Sentence]]]:
+    """Returns the sentences of each file. Only those for training may be annotated in part."""
+    bad = BadSentences(skip_invalid)
+
+    def read(path: PathLike, is_dev: bool) -> list[Sentence]:
+        source = Source(path, encoding)
+        found = _within(read_partial(source, bad), bad, max_words)
+        sentences = list(bad.passing(found, _check_dev) if is_dev else found)
         if not sentences:
             raise ArcbeamError(f"{source.name}: the file holds no usable sentence")
+        return _annotated(sentences, source.name)
+
+    files = [read(path, False) for path in train], [read(path, True) for path in dev]
     bad.report()
     return files
 
 
 def usable_trees(source: Source, bad: BadSentences, max_words: int) -> Iterator[Sentence]:
+    return _within(read_gold(source, bad), bad, max_words)
+
+
+def _within(sentences: Iterator[Sentence], bad: BadSentences, max_words: int) -> Iterator[Sentence]:
     def check_length(sentence: Sentence) -> None:
         if len(sentence) > max_words:
             raise sentence.error(limits.sentence_too_long(max_words))
 
-    return bad.passing(read_gold(source, bad), check_length)
+    return bad.passing(sentences, check_length)
+
+
+def _check_dev(sentence: Sentence) -> None:
+    if is_partial(sentence) and sentence.comment(guesses.CHECKED):
+        advice = f"correct them all, and write `# {guesses.CHECKED} = {guesses.ALL}`"
+        raise sentence.error(f"dev needs whole trees, and some words are unchecked; {advice}")
+    check_tree(sentence, one_root=False)
+
+
+def _annotated(sentences: list[Sentence], name: str) -> list[Sentence]:
+    def has_any(sentence: Sentence) -> bool:
+        return {*sentence.heads, *sentence.deprels, *sentence.upos} != {None, EMPTY}
+
+    if not (kept := list(filter(has_any, sentences))):
+        cause = "has no annotation to learn from: every HEAD, DEPREL and UPOS is missing"
+        if sentences[0].comment(guesses.CHECKED):
+            comment = f"`# {guesses.CHECKED} = {guesses.MARKED}`"
+            cause = f"nothing is checked yet; correct marked words, or confirm them by {comment}"
+        raise sentences[0].error(cause)
+    if left := len(sentences) - len(kept):
+        logger.warning("%s: leaving out %s with nothing checked", name, plural(left, "sentence"))
+    return kept
 
 
 def split_treebanks(
@@ -103,7 +143,7 @@ def _hold_out(treebanks: list[list[Sentence]], seen: Checksums) -> Treebanks:
     for sentences in treebanks:
         run = min(MAX_HELD_OUT_RUN, max(1, len(sentences) // (5 * every)))
         is_held = [
-            number // run % every == every - 1 and not is_seen
+            number // run % every == every - 1 and not (is_seen or is_partial(sentences[number]))
             for number, is_seen in enumerate(are_among(sentences, seen))
         ]
         data.files.append([s for s, held in zip(sentences, is_held) if not held])

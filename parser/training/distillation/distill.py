@@ -87,10 +87,14 @@ def distill(
 
     paths, count = as_paths(train) + as_paths(dev or []), len(as_paths(train))
     files = read_treebanks(
-        paths, encoding=encoding, skip_invalid=skip_invalid, max_words=limits.MAX_SENTENCE_WORDS
+        paths[:count],
+        paths[count:],
+        encoding=encoding,
+        skip_invalid=skip_invalid,
+        max_words=limits.MAX_SENTENCE_WORDS,
     )
     seen = given.components.training_passages() if given else frozenset()
-    treebanks = split_treebanks(files[:count], files[count:], seen)
+    treebanks = split_treebanks(*files, seen)
     if not (given or with_text(treebanks.train)):
         raise ArcbeamError(f"{paths[0]}: has no `# text` comments, from which to learn tokenising")
     num_words, names = sum(map(len, treebanks.train)), [Path(path).name for path in paths]

@@ -3,15 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
+import jax.numpy as jnp
+
 
 def inherit(fresh: Any, old: Any) -> Any:
-    """Copies each old array into the leading rows and columns of the fresh one."""
+    """Copies each old array into the leading rows and columns of one of the fresh shape.
+
+    The model then starts as good as it was. A new row, as of a word, adds nothing. A new column,
+    as of a label, is the mean of the others: at random it could outscore all of them.
+    """
     if old is None:
         return fresh
     if isinstance(fresh, dict):
         return {name: inherit(part, old.get(name)) for name, part in fresh.items()}
-    leading = tuple(map(slice, map(min, fresh.shape, old.shape)))
-    return fresh.at[leading].set(old[leading])
+    old = jnp.asarray(old[tuple(map(slice, fresh.shape))], fresh.dtype)
+    *rows, columns = ((0, size - own) for size, own in zip(fresh.shape, old.shape))
+    unchanged = [(0, 0)] * len(rows)
+    return jnp.pad(jnp.pad(old, [*unchanged, columns], "mean"), [*rows, (0, 0)])
 
 
 def by_column_name(

@@ -12,7 +12,7 @@ from parser.features import packing
 from parser.features.tagset import NO_TAG
 from parser.jax_engine.network_parser import NetworkParser
 from parser.jax_engine.transition_parser import TransitionParser
-from parser.models.layers.losses import cross_entropy
+from parser.models.layers.losses import decision_loss
 from parser.models.search_batch import SPECIALS, special_inputs
 from parser.pipeline.engine import Search
 from parser.pipeline.options import SOFTMAX
@@ -36,7 +36,7 @@ def train(run: TrainingRun) -> None:
     replayed = data.map(lambda examples: (examples, _Decisions(parser, examples)))
 
     def loss(variables: Any, inputs: tuple, gold: tuple, rngs: Any) -> Any:
-        params, (positions, labels, kinds, actions) = variables["params"], gold
+        params, (positions, labels, kinds, *targets) = variables["params"], gold
         encoded, own_loss = data.gold.encode(params, inputs, rngs)
         vectors = encoded.reshape(-1, encoded.shape[-1])
         table = jnp.concatenate([special_inputs(vectors), vectors])
@@ -44,7 +44,9 @@ def train(run: TrainingRun) -> None:
         activations: Any = network.apply(
             {"params": params["network"]}, take(table, positions), labels, legal, rngs=rngs
         )
-        return own_loss + cross_entropy(activations.logits, actions) / len(vectors)
+        return own_loss + decision_loss(activations.logits, parser.inventory.kinds, *targets) / len(
+            vectors
+        )
 
     def packed(examples: EncoderExamples, rng: np.random.Generator) -> list[packing.PackedBatch]:
         batches: list[packing.PackedBatch] = []
@@ -91,13 +93,13 @@ class _Decisions:
         numbers = np.full(2 * len(examples.inputs) + 2, -1)
         numbers[gold.steps] = np.arange(len(gold.steps))
         self.numbers = numbers.reshape(-1, 2)
-        self.positions, self.labels, self.legal_kinds, self.actions = (
+        self.positions, *self.others = (
             np.concatenate([array, np.full((1, *array.shape[1:]), spare, array.dtype)])
-            for array, spare in zip(gold, (0, 0, True, NO_TAG))
+            for array, spare in zip(gold, (0, 0, True, NO_TAG, 0, False))
         )
 
     def of(self, words: np.ndarray) -> tuple:
         chosen = self.numbers[words].ravel()
         shifts = (np.arange(words.size, dtype=np.int32) - words.ravel()).repeat(2)[:, None]
         positions = self.positions[chosen] + shifts * (self.positions[chosen] >= len(SPECIALS))
-        return positions, self.labels[chosen], self.legal_kinds[chosen], self.actions[chosen]
+        return positions, *(array[chosen] for array in self.others)

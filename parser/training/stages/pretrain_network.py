@@ -4,9 +4,9 @@ import functools
 from typing import Any, cast
 
 import numpy as np
-import optax
 
 from parser.jax_engine.network_parser import NetworkParser
+from parser.models.layers.losses import decision_loss
 from parser.models.search_batch import special_inputs
 from parser.pipeline.engine import Search
 from parser.pipeline.options import SOFTMAX
@@ -30,7 +30,7 @@ def train(run: TrainingRun) -> None:
     per_pass = round(max(1, len(replayed.gold[1].actions) // config.batch_size) * data.growth)
     passes = max(config.passes, MIN_EPOCH_UPDATES // per_pass)
 
-    def loss(variables: Any, inputs: Any, labels: Any, kinds: Any, actions: Any, rngs: Any) -> Any:
+    def loss(variables: Any, inputs: Any, labels: Any, kinds: Any, *gold: Any, rngs: Any) -> Any:
         """The first term of equation 4, as a mean over the batch."""
         activations: Any = network.apply(
             {"params": variables["params"]["network"]},
@@ -39,8 +39,7 @@ def train(run: TrainingRun) -> None:
             parser.inventory.mask(kinds),
             rngs=rngs,
         )
-        losses = optax.softmax_cross_entropy_with_integer_labels(activations.logits, actions)
-        return losses.sum() / max(1, len(actions))
+        return decision_loss(activations.logits, parser.inventory.kinds, *gold) / max(1, len(kinds))
 
     def one_pass(
         data: tuple[Examples, Configurations], rng: np.random.Generator

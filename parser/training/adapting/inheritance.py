@@ -7,9 +7,24 @@ import jax
 import numpy as np
 
 from parser.base.errors import ArcbeamError
+from parser.corpus.pseudo_projective import plain_label
+from parser.corpus.trees import universal_label
+from parser.features.actions import Action, Inventory
 from parser.pipeline.components import Components
+from parser.pipeline.decoding import choose_search
 from parser.pipeline.model_folder import SavedModel, Weights
+from parser.pipeline.options import SOFTMAX
 from parser.training.loop.warm_start import by_column_name
+
+KEPT_SETTINGS = (
+    "encoder.dropout",
+    "encoder.feature_dropout",
+    "encoder.token_dropout",
+    "network.dropout",
+    "structured.beam_size",
+)
+MIN_GLOBAL_WORDS = 20_000
+RELATIVES_LEAD = 2.0  # in logits
 
 
 def inherited_settings(
@@ -28,6 +43,17 @@ def inherited_settings(
     return {**settings, **fixed}
 
 
+def inherited_defaults(base: SavedModel, num_words: int) -> dict[str, Any]:
+    """Returns the settings of the base that suit its weights better than the preset's do."""
+    config, values = base.components.config, base.components.config.settings()
+    defaults = {name: values[name] for name in KEPT_SETTINGS}
+    # Global training takes long to compile, and a few sentences cannot improve on the base's.
+    is_idle = num_words < MIN_GLOBAL_WORDS or choose_search(base).decoder == SOFTMAX
+    return defaults | (
+        {"structured.max_epochs": 0} if config.structured.method == "global" and is_idle else {}
+    )
+
+
 def inherited_weights(base: SavedModel, components: Components) -> Weights:
     """Returns the base's weights, arranged so that `warm_start.inherit` puts each in its place."""
     weights = jax.tree.map(lambda array: array.astype(np.float32), base.weights)
@@ -35,6 +61,10 @@ def inherited_weights(base: SavedModel, components: Components) -> Weights:
     if old.tagger:
         columns = ([*model.tagset.columns, "lemma rule"] for model in (old, components))
         weights[old.tagger.PART] = by_column_name(weights[old.tagger.PART], *columns)
+    _add_actions(
+        weights["network"]["softmax"],
+        *(m.parser.inventory_for("--init_from") for m in (old, components)),
+    )
     if old.tokenizer and components.tokenizer:
         # The rows for gaps and pairs follow those of the features, so new features go before them.
         known = len(old.tokenizer.spelling.vocabulary)
@@ -42,3 +72,18 @@ def inherited_weights(base: SavedModel, components: Components) -> Weights:
         layer = weights["tokenizer"]["ConvolutionalEncoder_0"]
         layer["embedding"] = np.insert(layer["embedding"], [known] * added, 0, axis=0)
     return weights
+
+
+def _add_actions(layer: dict[str, np.ndarray], old: Inventory, new: Inventory) -> None:
+    """A new action starts just behind a relative, as `obl:tmod` behind `obl`, to learn fast."""
+    kernel, bias = layer["kernel"], layer["bias"]
+    for kind, label in new.actions[len(old) :]:
+        relatives = (
+            Action(kind, name) for name in (plain_label(label), universal_label(plain_label(label)))
+        )
+        if (number := next((old.numbers[a] for a in relatives if a in old.numbers), None)) is None:
+            column, offset = layer["kernel"].mean(axis=1), layer["bias"].mean()
+        else:
+            column, offset = kernel[:, number], bias[number] - RELATIVES_LEAD
+        kernel, bias = np.column_stack([kernel, column]), np.append(bias, offset)
+    layer |= {"kernel": kernel, "bias": bias.astype(np.float32)}

@@ -1,0 +1,1 @@
+"""Learning from a few corrections: continuing a model, and completing partial annotation."""
