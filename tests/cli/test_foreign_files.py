@@ -67,7 +67,7 @@ def test_overwrite_discards_the_old_run_and_nothing_else(arcbeam, tmp_path, tiny
     names = ["checkpoints/best.pt", "checkpoints/tagger/notes", "tensorboard/mine/log"]
     names += ["tensorboard/tagger/events.out.tfevents.1700000000.host", ".discarded/x"]
     foreign = {plant(run, name) for name in names}
-    monkeypatch.setattr("parser.training.fit.initial_components", interrupt)
+    monkeypatch.setattr("parser.training.start.initial_components", interrupt)
     assert arcbeam(*train_command("weiss", "run"), "--overwrite").code == 130
     left = {path for path in run.rglob("*") if path.is_file() and path.suffix != ".lock"}
     assert left == foreign | {run / "model.json", run / "weights.safetensors"}

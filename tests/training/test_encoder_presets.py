@@ -6,7 +6,7 @@ import parser
 from experiments.raw_text import running_text
 from parser.config.presets import DEFAULT_PRESET, configure
 from parser.pipeline import model_folder
-from parser.training.continuing import inherited_settings
+from parser.training.adapting.inheritance import inherited_settings
 from parser.training.loop.warm_start import by_column_name
 from tests.support.helpers import SAMPLE, SMALL, assert_valid, conllu_of, row, write
 from tests.support.record_format import RECORDS
