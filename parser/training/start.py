@@ -32,7 +32,7 @@ def start_run(
         recipe,
         dev,
         JaxEngine(components, {}),
-        inherited_weights(base, components) if base else inherited,
+        inherited_weights(recipe, components) if base else inherited,
         Privacy(recipe.treebanks.train, silver_forms, base.components if base else None),
         Trainer(folder, recipe.seed, progress and hosts.is_first(), has_dev=bool(dev)),
     )

@@ -65,7 +65,10 @@ def choose(run: TrainingRun, held_out: Sequence[Sentence]) -> Shares:
 
 
 def least_as_good(results: Sequence[np.ndarray]) -> int:
-    """Returns the first result that the best does not beat, and 0 unless the best clearly wins."""
+    """Returns 0 unless the best result clearly wins, and else an early one that it does not beat.
+
+    That is the second, since the first is at the edge, where new labels only just come through.
+    """
     changes = [result - results[0] for result in results]
     results = [np.minimum(change, BROKEN_WEIGHT * change) for change in changes]
     best = max(results, key=np.sum)
@@ -75,7 +78,7 @@ def least_as_good(results: Sequence[np.ndarray]) -> int:
 
     if not is_beaten(results[0], GAIN_ERRORS):
         return 0
-    return next(n for n, result in enumerate(results) if not is_beaten(result, LOSS_ERRORS))
+    return [n for n, result in enumerate(results) if not is_beaten(result, LOSS_ERRORS)][:2][-1]
 
 
 class _Blends:

@@ -7,14 +7,13 @@ import jax
 import numpy as np
 
 from parser.base.errors import ArcbeamError
-from parser.corpus.pseudo_projective import plain_label
-from parser.corpus.trees import universal_label
-from parser.features.actions import Action, Inventory
 from parser.pipeline.components import Components
 from parser.pipeline.decoding import choose_search
 from parser.pipeline.model_folder import SavedModel, Weights
 from parser.pipeline.options import SOFTMAX
+from parser.training.adapting.new_classes import add_new_classes
 from parser.training.loop.warm_start import by_column_name
+from parser.training.recipe import Recipe
 
 KEPT_SETTINGS = (
     "encoder.dropout",
@@ -24,7 +23,6 @@ KEPT_SETTINGS = (
     "structured.beam_size",
 )
 MIN_GLOBAL_WORDS = 20_000
-RELATIVES_LEAD = 2.0  # in logits
 
 
 def inherited_settings(
@@ -54,17 +52,15 @@ def inherited_defaults(base: SavedModel, num_words: int) -> dict[str, Any]:
     )
 
 
-def inherited_weights(base: SavedModel, components: Components) -> Weights:
+def inherited_weights(recipe: Recipe, components: Components) -> Weights:
     """Returns the base's weights, arranged so that `warm_start.inherit` puts each in its place."""
-    weights = jax.tree.map(lambda array: array.astype(np.float32), base.weights)
-    old = base.components
+    assert recipe.base
+    weights = jax.tree.map(lambda array: array.astype(np.float32), recipe.base.weights)
+    old = recipe.base.components
     if old.tagger:
         columns = ([*model.tagset.columns, "lemma rule"] for model in (old, components))
         weights[old.tagger.PART] = by_column_name(weights[old.tagger.PART], *columns)
-    _add_actions(
-        weights["network"]["softmax"],
-        *(m.parser.inventory_for("--init_from") for m in (old, components)),
-    )
+    add_new_classes(weights, recipe, components)
     if old.tokenizer and components.tokenizer:
         # The rows for gaps and pairs follow those of the features, so new features go before them.
         known = len(old.tokenizer.spelling.vocabulary)
@@ -72,18 +68,3 @@ def inherited_weights(base: SavedModel, components: Components) -> Weights:
         layer = weights["tokenizer"]["ConvolutionalEncoder_0"]
         layer["embedding"] = np.insert(layer["embedding"], [known] * added, 0, axis=0)
     return weights
-
-
-def _add_actions(layer: dict[str, np.ndarray], old: Inventory, new: Inventory) -> None:
-    """A new action starts just behind a relative, as `obl:tmod` behind `obl`, to learn fast."""
-    kernel, bias = layer["kernel"], layer["bias"]
-    for kind, label in new.actions[len(old) :]:
-        relatives = (
-            Action(kind, name) for name in (plain_label(label), universal_label(plain_label(label)))
-        )
-        if (number := next((old.numbers[a] for a in relatives if a in old.numbers), None)) is None:
-            column, offset = layer["kernel"].mean(axis=1), layer["bias"].mean()
-        else:
-            column, offset = kernel[:, number], bias[number] - RELATIVES_LEAD
-        kernel, bias = np.column_stack([kernel, column]), np.append(bias, offset)
-    layer |= {"kernel": kernel, "bias": bias.astype(np.float32)}

@@ -142,6 +142,6 @@ def test_the_least_change_wins_unless_a_larger_one_is_clearly_better():
         return [np.arange(100.0) < gain for gain in gains]
 
     assert least_as_good([own.astype(float) for own in results(50, 52, 54)]) == 0
-    assert least_as_good([own.astype(float) for own in results(50, 60, 79, 80, 70)]) == 2
+    assert least_as_good([own.astype(float) for own in results(50, 60, 79, 79, 80, 70)]) == 3
     mixed = (np.arange(100) < 50).astype(float), (np.arange(100) >= 35).astype(float)
     assert least_as_good(mixed) == 0  # it mends 50 words, but breaks 35
