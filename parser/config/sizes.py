@@ -1,4 +1,4 @@
-"""The students that `distill` can make. The bundled models have these sizes."""
+"""The students that `distill` can make."""
 
 from typing import Any, NamedTuple
 

@@ -91,6 +91,13 @@ def test_a_chunked_body_is_read_and_has_the_same_limit(url):
     assert post(400).status_code == 413
 
 
+def test_an_endless_query_is_refused(url):
+    with socket.create_connection(("127.0.0.1", urlsplit(url).port), timeout=60) as client:
+        client.sendall(b"GET /process?data=" + b"a" * 66_000)
+        assert client.recv(12) == b"HTTP/1.1 400"
+    assert requests.get(f"{url}/process?input=vertical&data={'a' * 50_000}").ok
+
+
 def test_concurrent_requests_each_get_their_own_answer(url):
     def ask(text):
         return requests.post(f"{url}/process", {"data": text, "tokenizer": "", "parser": ""}).text

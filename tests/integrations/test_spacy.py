@@ -134,7 +134,7 @@ def test_given_tokens_and_what_rests_on_them_are_kept(nlp):
 
 
 def test_a_documents_own_data_survives_tokenising(nlp):
-    given = nlp.make_doc("It rained.")
+    given = nlp.make_doc("We e-mailed the co-op #help.")
     given.cats, given.user_data["source"] = {"weather": 1.0}, "diary"
     doc = nlp(given)
     assert doc is not given and (doc.cats, doc.user_data) == (given.cats, {"source": "diary"})
@@ -150,7 +150,7 @@ def test_a_multiword_token_keeps_all_its_words(nlp):
     ]
     (sentence,) = sentences_in("".join(conllu) + "\n")
     sentence.starts, sentence.ends = [0, 4, 4, 7], [3, 6, 6, 11]
-    divided = tokens._with_own_tokens(Doc(nlp.vocab), "Fin du jour", [sentence])
+    divided = tokens._with_own_tokens(tokens._Given.of(nlp.make_doc("Fin du jour")), [sentence])
     (doc,) = annotation.annotate([divided])
     assert rows(doc)[1] == ("du", "de le", "ADP", "", "case", False, "Definite=Def", 2)
     assert [(w["form"], w["deprel"], w["head"]) for w in doc[1]._.words] == [
@@ -170,6 +170,7 @@ def test_a_saved_pipeline_holds_its_model(tmp_path):
     loaded = spacy.load(tmp_path / "saved")
     for copy in (loaded, pipeline().from_bytes(data), pickle.loads(pickled)):
         assert rows(copy(TEXT)) == wanted and next(copy(TEXT).noun_chunks).text == "The old keeper"
+        assert copy(TEXT)[1]._.confidence > 0.5
     with pytest.raises(parser.ArcbeamError, match="no such model folder"):
         pipeline(model=str(tmp_path / "mine"))(TEXT)
 

@@ -7,7 +7,8 @@ from itertools import product
 import pytest
 
 import parser
-from parser.pipeline.records import FORMAT_VERSION
+from parser.pipeline.records import ADDED_SETTINGS, FORMAT_VERSION
+from parser.training.run_folder import choices_when_begun
 from tests.support.helpers import SAMPLE, metrics_in
 from tests.support.record_format import COMPACT, RECORDS, SETTINGS, STOPPED_IN, parses
 
@@ -50,3 +51,12 @@ def test_a_stopped_run_resumes_and_ends_as_it_did(version, preset, tmp_path, cap
     # Another processor rounds differently, and the rest of the training amplifies that.
     scores = {name: model.info["dev_scores"][name] for name in then["dev_scores"]}
     assert scores == pytest.approx(then["dev_scores"], abs=6)
+
+
+def test_a_continued_run_of_version_1_resumes_with_the_defaults_that_it_began_with(tmp_path):
+    run = shutil.copytree(RECORDS / "1" / "accurate-stopped", tmp_path / "run")
+    assert "pretraining.passes" not in choices_when_begun(run).settings
+    document = json.loads((path := run / "checkpoints" / "run.json").read_bytes())
+    document["info"]["init_from"] = "a checksum"
+    path.write_text(json.dumps(document))
+    assert choices_when_begun(run).settings == document["config"] | ADDED_SETTINGS

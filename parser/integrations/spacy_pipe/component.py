@@ -44,6 +44,10 @@ class Component:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "model"}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        _components.add(self)
+
     @functools.cached_property
     def _files(self) -> model_folder.Files:
         return model_folder.read_files(self._folder)

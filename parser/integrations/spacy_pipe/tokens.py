@@ -5,6 +5,7 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from spacy.attrs import DEP, ENT_IOB, LEMMA, ORTH, POS, SENT_START, SPACY, TAG
 from spacy.tokens import Doc, Token
 
@@ -13,7 +14,7 @@ from parser.corpus.sentence import Sentence, column
 from parser.pipeline.model import Model
 
 WORDS = "words"  # the extension that holds the words of a multiword token
-ANNOTATIONS = [DEP, ENT_IOB, LEMMA, POS, SENT_START, TAG]
+ANNOTATIONS = [DEP, ENT_IOB, LEMMA, POS, TAG]
 
 
 class Divided(NamedTuple):
@@ -24,19 +25,43 @@ class Divided(NamedTuple):
     owners: list[int]  # for each word, the index of its token
 
 
+class _Given(NamedTuple):
+    """A `Doc` as it came. Reading it token by token would take several times as long."""
+
+    doc: Doc
+    pieces: list[str]
+    text: str
+    is_annotated: bool
+
+    @classmethod
+    def of(cls, doc: Doc) -> "_Given":
+        table = doc.to_array([ORTH, SPACY, SENT_START, *ANNOTATIONS])
+        table[:1, 2] = 0  # the first token always starts a sentence
+        forms, spaces = table[:, :2].T.tolist()
+        pieces = list(map(doc.vocab.strings.__getitem__, forms))
+        return cls(doc, pieces, _joined(pieces, spaces), bool(np.count_nonzero(table[:, 2:])))
+
+    def depends_on_tokens(self) -> bool:
+        """Says whether the caller chose the tokens, or an earlier component has annotated them."""
+        doc = self.doc
+        has_extensions = any(isinstance(k, tuple) and k[-2:-1] != (None,) for k in doc.user_data)
+        has_others = doc.has_unknown_spaces or doc.spans or doc.tensor.size or has_extensions
+        return bool(has_others or self.is_annotated)
+
+
 def divide(model: Model, docs: Sequence[Doc], tokenize: bool | None) -> list[Divided]:
     """Kept tokens need the model's tokenizer too, which finds sentences and multiword tokens."""
-    texts = list(map(_text, docs))
     if model.engine.components.tokenizer is None and not tokenize:
         return [_with_given_tokens(doc, []) for doc in docs]
+    given = list(map(_Given.of, docs))
     found: list[list[Sentence]] = [[] for _ in docs]
-    for number, sentence in model.start_run(until="tokenize").segment(texts):
+    for number, sentence in model.start_run(until="tokenize").segment([own.text for own in given]):
         found[number].append(sentence)
     return [
-        _with_own_tokens(doc, text, sentences)
-        if tokenize or (tokenize is None and not _depends_on_tokens(doc))
-        else _with_given_tokens(doc, sentences)
-        for doc, text, sentences in zip(docs, texts, found)
+        _with_own_tokens(own, sentences)
+        if tokenize or (tokenize is None and not own.depends_on_tokens())
+        else _with_given_tokens(own.doc, sentences)
+        for own, sentences in zip(given, found)
     ]
 
 
@@ -47,31 +72,21 @@ def as_parsed(doc: Doc) -> Divided:
     return _grouped(doc, {sentence.start for sentence in doc.sents}, map(words, doc))
 
 
-def _text(doc: Doc) -> str:
-    """`doc.text` makes an object for each token, which takes several times as long."""
-    forms, spaces = doc.to_array([ORTH, SPACY]).T.tolist()
-    return _joined(list(map(doc.vocab.strings.__getitem__, forms)), spaces)
+def _joined(pieces: list[str], spaces: Sequence[int]) -> str:
+    parts = [""] * (2 * len(pieces))
+    parts[::2], parts[1::2] = pieces, map(("", " ").__getitem__, spaces)
+    return "".join(parts)
 
 
-def _joined(pieces: list[str], spaces: list[bool]) -> str:
-    return "".join(map(operator.add, pieces, map(("", " ").__getitem__, spaces)))
-
-
-def _depends_on_tokens(doc: Doc) -> bool:
-    """Says whether the caller chose the tokens, or an earlier component has annotated them."""
-    annotations = doc.to_array(ANNOTATIONS)
-    annotations[:1, ANNOTATIONS.index(SENT_START)] = 0
-    has_extensions = any(isinstance(key, tuple) and key[-2:-1] != (None,) for key in doc.user_data)
-    has_others = doc.has_unknown_spaces or doc.spans or doc.tensor.size or has_extensions
-    return bool(has_others or annotations.any())
-
-
-def _with_own_tokens(old: Doc, text: str, sentences: list[Sentence]) -> Divided:
-    pieces, starts, ends = (column(sentences, name) for name in ("forms", "starts", "ends"))
-    spaces = list(map(operator.ne, ends, [*starts[1:], len(text)]))
+def _with_own_tokens(given: _Given, sentences: list[Sentence]) -> Divided:
+    old, pieces = given.doc, column(sentences, "forms")
     owners = list(range(len(pieces)))
-    if _joined(pieces, spaces) != text:
-        pieces, spaces, owners = _cut(text, starts, ends)
+    if pieces == given.pieces:
+        return Divided(old, sentences, owners)
+    starts, ends = column(sentences, "starts"), column(sentences, "ends")
+    spaces = list(map(operator.ne, ends, [*starts[1:], len(given.text)]))
+    if _joined(pieces, spaces) != given.text:
+        pieces, spaces, owners = _cut(given.text, starts, ends)
     doc = Doc(old.vocab, pieces, spaces, user_data=old.user_data)
     for name in ("cats", "user_hooks", "user_token_hooks", "user_span_hooks", "_context"):
         setattr(doc, name, getattr(old, name))
