@@ -8,7 +8,8 @@ This takes hours on a CPU. Running the same command again resumes.
 from absl import flags
 
 import parser
-from parser.cli import common, training_flags
+from parser.cli import common
+from parser.cli.shared import training_flags
 from parser.config.sizes import DEFAULT_SIZE, SILVER_WORDS, SIZES
 
 

@@ -13,7 +13,8 @@ from collections.abc import Generator
 from absl import flags
 
 from parser.base.paths import STDIN
-from parser.cli import common, device_flags, output
+from parser.cli import common, output
+from parser.cli.shared import device_flags
 from parser.features.batching import WINDOW_WORDS
 from parser.formats.lexicon import read_abbreviations
 from parser.formats.readers import open_sources

@@ -7,7 +7,8 @@ Trains every stage on CoNLL-U or CoNLL-X files. Running the same command again r
 from absl import flags
 
 import parser
-from parser.cli import common, device_flags, training_flags
+from parser.cli import common
+from parser.cli.shared import device_flags, training_flags
 from parser.config.presets import DEFAULT_PRESET, PRESETS
 
 

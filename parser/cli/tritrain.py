@@ -9,7 +9,8 @@ import json
 from absl import flags
 
 import parser
-from parser.cli import common, device_flags
+from parser.cli import common
+from parser.cli.shared import device_flags
 
 OPTIONS = (
     "max_words",
