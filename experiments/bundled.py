@@ -6,6 +6,7 @@ python -m experiments.bundled --treebank=FOLDER --text=FILE[,FILE...] [--tokeniz
 The models share one teacher and its silver data. A rerun goes on where the last one ended.
 """
 
+import os
 from pathlib import Path
 
 from absl import app, flags
@@ -26,6 +27,7 @@ RUNS = flags.DEFINE_string("runs", "runs", "Where the models and their work go."
 
 def main(arguments: list[str]) -> None:
     """Any arguments after `--` go to `arcbeam distill`."""
+    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")  # see docs/training.md
     runs = Path(RUNS.value)
     more = [write_untokenized(Path(file), runs / "en.text") for file in TOKENIZED.value]
     for name in CHOSEN.value:

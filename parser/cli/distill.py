@@ -21,7 +21,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_integer("silver_words", SILVER_WORDS, most, flag_values=values)
     work = "The folder for the teacher, the vectors and the parsed text. Default: MODEL.work."
     flags.DEFINE_string("work", None, work, values)
-    precision = "Of matrix products; `auto` is bfloat16 where the processor has it."
+    precision = "Of matrix products; `auto` gives the teacher bfloat16 where that is faster."
     flags.DEFINE_enum("precision", "auto", ["auto", "float32", "bfloat16"], precision, values)
 
 

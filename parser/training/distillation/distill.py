@@ -81,9 +81,7 @@ def distill(
     sources = _text_sources(text, encoding, work_folder.folder)
     given = _given_teacher(teacher, folder, work_folder, overwrite) if teacher else None
     backend.start()
-    if precision == "auto":
-        earlier = None if overwrite else work_folder.earlier_precision()
-        precision = earlier or ("bfloat16" if backend.is_faster_in_bfloat16() else "auto")
+    teacher_precision = _for_teacher(precision, None if overwrite else work_folder)
 
     paths, count = as_paths(train) + as_paths(dev or []), len(as_paths(train))
     files = read_treebanks(
@@ -115,15 +113,30 @@ def distill(
     sample_chars = max(SAMPLE_CHARS, CHARS_PER_WORD * silver_words)
     student.text = read_plain_text(sources, BadSentences(skip_invalid), sample_chars)
     config = configure(TEACHER_PRESET, of_teacher, max_epochs, num_words)
+    new_teacher = dataclasses.replace(
+        student,
+        preset=TEACHER_PRESET,
+        config=config,
+        precision=teacher_precision,
+        encoder=pretrained,
+    )
     return Distillation(
         student,
-        given
-        or dataclasses.replace(student, preset=TEACHER_PRESET, config=config, encoder=pretrained),
+        given or new_teacher,
+        teacher_precision,
         paragraphs_in(sources, BadSentences(skip_invalid)),
         SIZES[size],
         silver_words,
         work_folder,
     ).run(folder, overwrite=overwrite, progress=progress)
+
+
+def _for_teacher(precision: str, resumed: WorkFolder | None) -> str:
+    """Only a transformer's products are large enough to gain from bfloat16."""
+    if precision != "auto":
+        return precision
+    earlier = resumed.earlier_precision() if resumed else None
+    return earlier or ("bfloat16" if backend.is_faster_in_bfloat16() else "auto")
 
 
 def _divided(settings: Mapping[str, Any], *, has_teacher: bool) -> tuple[dict, dict]:

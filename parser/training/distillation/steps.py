@@ -39,6 +39,7 @@ class Distillation:
 
     student: Recipe  # with its text, but no vectors or silver yet
     teacher: Recipe | SavedModel
+    teacher_precision: str
     paragraphs: Iterable[str]  # all of the text
     size: Size
     silver_words: int
@@ -93,7 +94,7 @@ class Distillation:
             "teacher, or its settings": identity,
             "--silver_words": self.silver_words,
             "--seed": info["seed"],
-            "precision": info["precision"],
+            "precision": self.teacher_precision,
         }
 
     def _check_target(self, folder: Path, overwrite: bool) -> None:
@@ -112,7 +113,7 @@ class Distillation:
         return note.exists() and note.read_text() == str(folder.resolve())
 
     def _estimates(self) -> dict[str, float]:
-        student, teacher, of = self.student, self.teacher, Estimates(self.student.precision)
+        student, teacher, of = self.student, self.teacher, Estimates(self.teacher_precision)
         gold, chars = sum(map(len, student.treebanks.train)), self._text.provenance["characters"]
         silver = min(self.silver_words, chars / WORD_CHARS)
         if isinstance(teacher, Recipe):
@@ -125,7 +126,9 @@ class Distillation:
             "teacher": training,
             "vectors": of.vectors(chars),
             "silver data": of.labelling(shape, silver),
-            "student": of.student(self.size.seconds_per_word, student.config, gold, silver),
+            "student": Estimates(student.precision).student(
+                self.size.seconds_per_word, student.config, gold, silver
+            ),
         }
 
     def _train_teacher(self, progress: bool) -> None:
@@ -148,7 +151,7 @@ class Distillation:
                 max_words=self.silver_words,
                 input_format="text",
                 shard_words=SHARD_WORDS,
-                precision=self.student.precision,
+                precision=self.teacher_precision,
                 skip_invalid=True,
             )
 
