@@ -19,7 +19,7 @@ COMPOUND = re.compile(r"(?<=[^\W_]) ([-/]) (?=[^\W_])")
 
 
 def untokenized(line: str) -> str:
-    return COMPOUND.sub(r"\1", ADDED_SPACE.sub("", QUOTED.sub(r'"\1"', line)))
+    return COMPOUND.sub(r"\1", QUOTED.sub(r'"\1"', ADDED_SPACE.sub("", line)))
 
 
 def write_untokenized(source: Path, folder: Path) -> Path:
