@@ -4,6 +4,7 @@ A rule is looked up by the word and its tags. Failing that, an encoder's rule or
 suffix makes a guess. Unless the guess is a known lemma, a linear model has the last word.
 """
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -179,30 +180,32 @@ class Lemmatizer:
         """An entry may end with the number of the rule that an encoder chose."""
         return list(map(self._lemmas.__getitem__, entries))
 
+    @functools.cached_property
+    def _listed_words(self) -> set[str]:
+        """The words, in lower case, that have a rule or a choice of lemmas of their own."""
+        keys = [key[1:] for key in self.table if key.startswith(("=", "~"))]
+        return {key.partition("\t")[0].lower() for key in (*keys, *self.homographs)}
+
     def _lemma(self, given: tuple) -> str:
         form = _plain(given[0], self.folding)
         if len(form) > MAX_FEATURE_CHARS:
             return form
         entry: Entry = form, given[1], given[2], given[3]
-        lemmas = self.homographs and self.homographs.get(_homograph_key(entry))
-        if lemmas and (chosen := self._first_fit(given[4:], form)) and chosen in lemmas:
-            return chosen
-        look_up = self.table.get
-        if lemma := self._first_fit(map(look_up, _lexical_contexts(entry)), form):
-            return lemma
-        guess = (
-            self._first_fit(given[4:], form)
-            or self._first_fit(map(look_up, _suffix_contexts(entry)), form)
-            or form
-        )
+        lower, chosen, look_up = form.lower(), self._first_fit(given[4:], form), self.table.get
+        if lower in self._listed_words:
+            if chosen and chosen in self.homographs.get(_homograph_key(entry), ()):
+                return chosen
+            if lemma := self._first_fit(map(look_up, _lexical_contexts(entry)), form):
+                return lemma
+        guess = chosen or self._first_fit(map(look_up, _suffix_contexts(entry)), form) or form
         if (ranker := self.ranker) is None:
             return guess
-        if form.lower() not in ranker.lexicon:
+        if lower not in ranker.lexicon:
             if ranker.knows(guess, entry[1]):
                 return guess
             if self.morphemes:
                 return nfc(self.morphemes.lemma(entry))
-            if ranker.is_plain(entry, guess):
+            if ranker.is_plain(entry, guess) or ranker.is_unrivalled(entry, guess):
                 return guess
         return nfc(ranker.lemma(entry, guess))
 

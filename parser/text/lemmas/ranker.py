@@ -138,6 +138,17 @@ class Ranker:
             return not (guess.islower() and self._is_name(guess, entry[1]))
         return not any(map(str.isalpha, entry[0]))
 
+    def is_unrivalled(self, entry: Entry, guess: str) -> bool:
+        """Returns whether the guess is the only word of the text that an edit leads to.
+
+        It must also be about as common as the form. Ranking would then seldom improve on it.
+        """
+        form, frequency = entry[0], self._frequency
+        if guess == form or not form.islower() or frequency(guess) < max(frequency(form) - 1, 1):
+            return False
+        others = (lemma for lemma, _ in self._by_rules(form, entry[1]) if lemma != guess)
+        return guess.islower() and not any(frequency(lemma) for lemma in others if lemma != form)
+
     def lemma(self, entry: Entry, guess: str) -> str:
         found = self._candidates(entry, {}, None)
         eligible = self._irregular(entry, found) or list(found)
@@ -238,10 +249,7 @@ class Ranker:
         for lemma in listed:
             yield lemma, _edit(word, lemma)
         yield word, IDENTITY
-        for end in range(len(word), max(len(word) - self._longest, 1) - 1, -1):
-            for edit in self._by_suffix.get((upos, word[end:]), ()):
-                if word.startswith(edit[0]) and len(edit[0]) < end:
-                    yield (edit[1] + word[len(edit[0]) : end] + edit[3]).strip() or word, edit
+        yield from self._by_rules(word, upos)
         lemmas = self.lemmas.get(upos, ())
         place = bisect.bisect(lemmas, word)
         for lemma in lemmas[max(place - 2, 0) : place + 2]:
@@ -249,6 +257,12 @@ class Ranker:
             if len(lemma) >= least and word.startswith(lemma[:least]):
                 stem = sum(itertools.takewhile(bool, map(str.__eq__, word, lemma)))
                 yield lemma, ("", "", word[stem:], lemma[stem:])
+
+    def _by_rules(self, word: str, upos: str) -> Iterator[tuple[str, Edit]]:
+        for end in range(len(word), max(len(word) - self._longest, 1) - 1, -1):
+            for edit in self._by_suffix.get((upos, word[end:]), ()):
+                if word.startswith(edit[0]) and len(edit[0]) < end:
+                    yield (edit[1] + word[len(edit[0]) : end] + edit[3]).strip() or word, edit
 
     def _frequency(self, word: str) -> int:
         return self.words.frequency(word) if self.words else 0

@@ -46,7 +46,8 @@ class Rule(NamedTuple):
             if start > end or not (word.startswith(old_prefix) and word.endswith(old_suffix)):
                 return None
             word = word[start:end]
-        return " ".join(f"{new_prefix}{word}{new_suffix}".split()) or None
+        lemma = f"{new_prefix}{word}{new_suffix}"
+        return lemma if lemma.isalpha() else " ".join(lemma.split()) or None
 
 
 def case_of(form: str) -> str:
