@@ -36,6 +36,7 @@ def shape(form: str) -> str:
 
 
 def word_features(form: str) -> Sequence[str]:
+    """`word_ids.cpp` has the same features."""
     word, outline, is_capital = normalize_word(form), shape(form), form[:1].isupper()
     return (
         "w" + word,

@@ -6,12 +6,12 @@ from typing import Any
 
 from parser.config.settings import Config
 from parser.corpus import passages
-from parser.features.id_rows import IdRows
 from parser.features.parser_vocabulary import ParserVocabulary
 from parser.features.tagger_vocabulary import TaggerVocabulary
 from parser.features.tagset import Tagset
 from parser.features.tree_rules import RuleTables, TreeRules
 from parser.features.vector_table import VectorTable
+from parser.features.word_rows import Rows, word_rows
 from parser.pipeline.calibration import Calibration
 from parser.pipeline.kinds import kind_of
 from parser.text.folding import Folding
@@ -92,11 +92,9 @@ class Components:
         return other
 
     @functools.cached_property
-    def word_features(self) -> IdRows:
-        """Gives the tagger's features of words as they are written, in one look-up each."""
+    def word_features(self) -> Rows:
         assert self.tagger is not None
-        ids, fold = self.tagger.ids, self.folding.word
-        return IdRows(lambda form: ids(fold(form)))
+        return word_rows(self.tagger, self.folding.word)
 
     @functools.cached_property
     def rule_tables(self) -> RuleTables | None:

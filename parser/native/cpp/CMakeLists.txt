@@ -18,8 +18,10 @@ function(add_kernel name)
   install(TARGETS ${name} LIBRARY DESTINATION arcbeam_compiled)
 endfunction()
 
-nanobind_add_module(strings NOMINSIZE NB_SUPPRESS_WARNINGS strings.cpp)
-install(TARGETS strings LIBRARY DESTINATION arcbeam_compiled)
+foreach(name strings word_ids)
+  nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS ${name}.cpp)
+  install(TARGETS ${name} LIBRARY DESTINATION arcbeam_compiled)
+endforeach()
 
 add_kernel(plain)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
