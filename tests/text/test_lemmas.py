@@ -35,6 +35,14 @@ def test_a_new_word_gets_the_lemma_that_the_text_has():
     assert lemmatizer.lemmatize(map(past, ["zaled", "zuled"])) == ["zale", "zul"]
 
 
+def test_a_guess_is_ranked_unless_it_is_the_only_common_candidate_in_the_text():
+    words = WordList({"9 1": "zaled zale zuled zul zule zoled", "2 1": "zole"}, {})
+    ranker = learned([(past(form), lemma) for form, lemma in verbs().items()], words).ranker
+    assert ranker.is_unrivalled(past("zaled"), "zale")
+    for form, guess in {"zaled": "zal", "zuled": "zul", "zoled": "zole"}.items():
+        assert not ranker.is_unrivalled(past(form), guess)
+
+
 def test_a_new_word_gets_the_lemma_that_the_treebank_has():
     bases = [*verbs().values(), "zale", "zul"] * 2
     examples = [((base, "VERB", "_", "_"), base) for base in bases]

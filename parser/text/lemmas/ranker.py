@@ -162,7 +162,7 @@ class Ranker:
             features = self._features(entry, found[lemma])
             return choices.score(self.weights, features + [GUESS] * (lemma == guess))
 
-        return max(eligible, key=score)
+        return max(eligible, key=score) if len(eligible) > 1 else eligible[0]
 
     def _irregular(self, entry: Entry, found: Mapping[str, _Candidate]) -> list[str]:
         """Returns the lexicon's lemmas where they hold, however the tagger reads the inflection.
