@@ -6,8 +6,8 @@ SHORT_ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", 
 UNESCAPED = {escaped: character for character, escaped in SHORT_ESCAPES.items()}
 ESCAPED = re.compile(r"\\[strnp\\]|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4}")
 UNSAFE_IN_MISC = re.compile(r"[\s|\\]")
-# What would end a comment's line, or be stripped from its value.
-UNSAFE_IN_COMMENT = re.compile(r"[\\\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]|\A\s|\s\Z")
+# What would end a comment's line, be stripped from its value, or pass for a fault of encoding.
+UNSAFE_IN_COMMENT = re.compile(r"[\\\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffd]|\A\s|\s\Z")
 
 
 def escape(text: str, unsafe: re.Pattern[str] = UNSAFE_IN_MISC) -> str:

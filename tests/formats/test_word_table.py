@@ -129,9 +129,9 @@ def test_parsed_conllu_becomes_the_same_table(arcbeam, en, tmp_path):
 
 
 def test_no_id_or_metadata_breaks_a_line(en):
-    awkward = st.lists(st.sampled_from("\n\r\x85\u2028\t =#\\e\u0301") | st.text(max_size=2)).map(
-        "".join
-    )
+    awkward = st.lists(
+        st.sampled_from("\n\r\x85\u2028\t =#\\e\u0301\ufffd") | st.text(max_size=2)
+    ).map("".join)
     written = []
 
     @settings(max_examples=50)
