@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace nb = nanobind;
@@ -154,7 +155,7 @@ private:
 }  // namespace
 
 NB_MODULE(word_ids, module) {
-    nb::class_<WordIds>(module, "WordIds")
+    nb::class_<WordIds>(std::move(module), "WordIds")
         .def(nb::init<const nb::list&, const nb::list&>())
         .def("describe", &WordIds::describe)
         .def("fill", &WordIds::fill, nb::arg("forms"), nb::arg("rows").noconvert());
