@@ -155,6 +155,7 @@ private:
 }  // namespace
 
 NB_MODULE(word_ids, module) {
+    nb::set_leak_warnings(false);  // JAX's caches can keep a model until the process ends
     nb::class_<WordIds>(std::move(module), "WordIds")
         .def(nb::init<const nb::list&, const nb::list&>())
         .def("describe", &WordIds::describe)
