@@ -83,7 +83,7 @@ SCALES["tiny"] = dataclasses.replace(
         *(
             f"{stage}.{s}"
             for stage in ("tokenizer", "tagger")
-            for s in ("dilations=1", "min_updates=40")
+            for s in ("dilations=1", "hidden_size=32", "batch_words=128", "min_updates=40")
         ),
     ),
     union={},

@@ -31,6 +31,7 @@ def assert_same_training(folder, reference):
     assert parser.evaluate(*parses)["LAS"] > 98
 
 
+@pytest.mark.cluster
 def test_four_devices_train_like_one_and_their_checkpoint_resumes_on_one(
     reference, arcbeam, tmp_path
 ):
@@ -42,6 +43,7 @@ def test_four_devices_train_like_one_and_their_checkpoint_resumes_on_one(
     assert_same_training(tmp_path / "copy", reference)
 
 
+@pytest.mark.cluster
 def test_the_other_stages_take_the_same_steps_on_four_devices(tmp_path):
     child = start_child("steps.npz", cwd=tmp_path, devices=4, module=two_updates.__name__)
     code, errors = finish(child)
@@ -52,6 +54,7 @@ def test_the_other_stages_take_the_same_steps_on_four_devices(tmp_path):
         assert np.linalg.norm(on_four[name] - wanted) < 0.01 * np.linalg.norm(wanted), name
 
 
+@pytest.mark.cluster
 def test_each_of_four_accelerators_gets_work_of_its_own_from_a_long_input(trained, tmp_path):
     child = start_child(trained("accurate"), cwd=tmp_path, devices=4, module=shared_work.__name__)
     code, errors = finish(child)
@@ -73,6 +76,7 @@ def on_two_processes(*arguments, cwd, events=("", "")):
         children[1].kill()
 
 
+@pytest.mark.cluster
 def test_two_processes_train_and_parse_like_one_and_stop_together(reference, arcbeam, tmp_path):
     command = *TRAIN, "--model=run"
     stopped = on_two_processes(*command, cwd=tmp_path, events=("", "list:tokenizer:update"))

@@ -61,6 +61,7 @@ except ArcbeamError as error:
 """
 
 
+@pytest.mark.cluster
 def test_a_shard_that_always_kills_its_worker_ends_the_run(tmp_path):
     """Ray is told that it has a GPU, which JAX then does not find."""
     variables = {"PYTHONPATH": str(REPOSITORY), "JAX_PLATFORMS": "cpu", "RAY_worker_niceness": "0"}

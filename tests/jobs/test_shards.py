@@ -80,6 +80,7 @@ def described(processes):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="finds Ray's workers by their titles")
+@pytest.mark.cluster
 def test_ray_loses_and_repeats_nothing_when_a_worker_is_killed(
     arcbeam, tmp_path, tiny, inputs, monkeypatch
 ):
