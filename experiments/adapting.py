@@ -10,6 +10,7 @@ python -m experiments.adapting forgetting --treebank=FOLDER --old=FOLDER
 import functools
 import json
 import random
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -59,12 +60,17 @@ def continued(name: str, sentences: list[parser.Sentence], seed: int) -> tuple[P
 
 
 def on_dev(model: str | Path, treebank: str) -> tuple[float, float]:
-    """Returns LAS and the calibration error, from gold words."""
+    """Returns LAS by `udeval` and the calibration error, from gold words."""
     gold = split(treebank, "dev")
     parsed = parser.load(model).parse(map(common.words_only, gold), confidence=True)
     confidences = np.array([word.confidence for sentence in parsed for word in sentence])
     is_right = np.concatenate(list(map(common.hits, gold, parsed)))[:, 1]
-    return 100 * float(is_right.mean()), common.calibration_error(confidences, is_right)
+    with tempfile.TemporaryDirectory() as folder:
+        scores = common.official_scores(
+            common.write_conllu(gold, Path(folder, "gold")),
+            common.write_conllu(parsed, Path(folder, "parsed")),
+        )
+    return scores["LAS"], common.calibration_error(confidences, is_right)
 
 
 def corrected(sentence: parser.Sentence, gold: parser.Sentence) -> int:
