@@ -1,9 +1,11 @@
-"""Builds the bundled English models with `arcbeam distill`, and stores them in the package.
+"""Builds the bundled models with `arcbeam distill`, and stores them in the package.
 
-python -m experiments.bundled --treebank=FOLDER --text=FILE[,FILE...] [--tokenized=FILE[,FILE...]]
-    [--lexicon=FILE[,FILE...]] [--models=NAME,...]
+python -m experiments.bundled --treebanks=FOLDER --texts=FOLDER [--models=NAME,...]
+    [--tokenized=FILE[,FILE...]] [--lexicon=FILE[,FILE...]]
 
-The models share one teacher and its silver data. A rerun goes on where the last one ended.
+--treebanks has a folder for each treebank, such as fr_sequoia, and --texts one for each language,
+such as fr. The last two flags are for English, whose models share one teacher and its silver data.
+A rerun goes on where the last one ended.
 """
 
 import os
@@ -15,39 +17,41 @@ from experiments import common
 from experiments.untokenized import write_untokenized
 from parser.pipeline import model_names
 
-MODELS = {"en_fast": "small", "en": "medium", "en_large": "large"}
-
-TREEBANK = flags.DEFINE_string("treebank", None, "The folder of en_ewt.", required=True)
-TEXT = flags.DEFINE_list("text", None, "Passed to `arcbeam distill`.", required=True)
-TOKENIZED = flags.DEFINE_list("tokenized", [], "More text, with a space between its tokens.")
-LEXICON = flags.DEFINE_string("lexicon", "", "Passed to `arcbeam distill`.")
-CHOSEN = flags.DEFINE_list("models", list(MODELS), "Which of them to build.")
+TREEBANKS = flags.DEFINE_string("treebanks", None, "The folder of the treebanks.", required=True)
+TEXTS = flags.DEFINE_string("texts", None, "The folder of the languages' text.", required=True)
+TOKENIZED = flags.DEFINE_list("tokenized", [], "More English, with a space between its tokens.")
+LEXICON = flags.DEFINE_string("lexicon", "", "English irregular forms.")
+CHOSEN = flags.DEFINE_list("models", list(common.BUNDLED), "Which of them to build.")
 RUNS = flags.DEFINE_string("runs", "runs", "Where the models and their work go.")
+
+
+def build(name: str, runs: Path, other_flags: list[str]) -> None:
+    treebank, size = common.BUNDLED[name]
+    language = treebank.partition("_")[0]
+    text = sorted(Path(TEXTS.value, language).iterdir())
+    if language == "en":
+        text += (write_untokenized(Path(file), runs / "en.text") for file in TOKENIZED.value)
+        english = f"--lexicon={LEXICON.value}", f"--encoder={common.ENGLISH_ENCODER}"
+        other_flags = [*english, *other_flags]
+    folder = Path(TREEBANKS.value, treebank)
+    common.arcbeam(
+        "distill",
+        *(f"--{split}={common.split_file(folder, split)}" for split in ("train", "dev")),
+        f"--text={','.join(map(str, text))}",
+        f"--size={size}",
+        f"--model={runs / name}",
+        f"--work={runs / language}.work",
+        *other_flags,
+    )
+    options = f"--output={model_names.BUNDLED / name}", "--output_format=compact", "--overwrite"
+    common.arcbeam("export", f"--model={runs / name}", *options)
 
 
 def main(arguments: list[str]) -> None:
     """Any arguments after `--` go to `arcbeam distill`."""
     os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")  # see docs/training.md
-    runs = Path(RUNS.value)
-    more = [write_untokenized(Path(file), runs / "en.text") for file in TOKENIZED.value]
     for name in CHOSEN.value:
-        common.arcbeam(
-            "distill",
-            *(
-                f"--{split}={common.split_file(TREEBANK.value, split)}"
-                for split in ("train", "dev")
-            ),
-            f"--text={','.join(map(str, [*TEXT.value, *more]))}",
-            f"--lexicon={LEXICON.value}",
-            f"--encoder={common.ENGLISH_ENCODER}",
-            f"--size={MODELS[name]}",
-            f"--model={runs / name}",
-            f"--work={runs / 'en.work'}",
-            *arguments[1:],
-        )
-        target = model_names.BUNDLED / name
-        options = "--output_format=compact", "--overwrite"
-        common.arcbeam("export", f"--model={runs / name}", f"--output={target}", *options)
+        build(name, Path(RUNS.value), arguments[1:])
 
 
 if __name__ == "__main__":

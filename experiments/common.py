@@ -17,6 +17,17 @@ from parser.corpus.trees import universal_label
 
 RESULTS = Path(__file__).parent / "results"
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
+# The treebank and the size of each bundled model.
+BUNDLED = {
+    "en_fast": ("en_ewt", "small"),
+    "en": ("en_ewt", "medium"),
+    "en_large": ("en_ewt", "large"),
+    "fr": ("fr_sequoia", "medium"),
+    "pt": ("pt_bosque", "medium"),
+    "ja": ("ja_gsd", "medium"),
+    "ru": ("ru_taiga", "medium"),
+    "ko": ("ko_gsd", "medium"),
+}
 METRICS = ("Sentences", "Words", "UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS")
 NUM_BINS = 15  # of confidences
 

@@ -6,12 +6,10 @@ It scores the dev file of --treebank, which the model was trained on. With --oth
 treebank that it was not trained on, it also scores that one's dev file and the real-text cases.
 """
 
-import json
 import re
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -20,41 +18,12 @@ from absl import app, flags
 import parser
 from experiments import common
 from experiments.raw_text import running_text
+from experiments.real_text_cases import on_cases
 
 MODEL = flags.DEFINE_string("model", None, "A model's folder or name.", required=True)
 TREEBANK = flags.DEFINE_string("treebank", None, "The model's own treebank.", required=True)
 OTHER = flags.DEFINE_string("other", None, "Another English treebank, such as en_gum.")
 NAME = flags.DEFINE_string("name", None, "Names the result file.", required=True)
-
-CASES = Path(__file__).parents[1] / "tests" / "data" / "real_text.jsonl"
-
-
-def passes(model: parser.Model, case: dict[str, Any]) -> bool:
-    """A case has a text, and its sentences, tokens or words, or some forms' lemmas or UPOS."""
-    sentences = model.parse(case["text"])
-    words = [word for sentence in sentences for word in sentence]
-    found: dict[str, Any] = {
-        "sentences": [" ".join(sentence.text.split()) for sentence in sentences],
-        "tokens": [token.form for sentence in sentences for token in sentence.tokens()],
-        "words": [word.form for word in words],
-    }
-    for key, column in (("lemmas", "lemma"), ("upos", "upos")):
-        values = {word.form: getattr(word, column) for word in reversed(words)}
-        found[key] = {form: values.get(form) for form in case.get(key, ())}
-    return all(case[key] == found[key] for key in found if key in case)
-
-
-def on_cases(model: parser.Model) -> dict[str, Any]:
-    kinds = defaultdict(list)
-    for case in map(json.loads, CASES.read_bytes().splitlines()):
-        kinds[case["kind"]].append(passes(model, case))
-    return {
-        "cases": sum(map(len, kinds.values())),
-        "passed": sum(map(sum, kinds.values())),
-        "kinds with failures": {
-            k: [sum(own), len(own)] for k, own in kinds.items() if not all(own)
-        },
-    }
 
 
 def on_new_words(

@@ -1,6 +1,7 @@
 """usage: arcbeam info [--model=NAME|DIR] [--engine=NAME] [--json]
 
 Describes a model, the engine that would run it, and the devices that JAX finds.
+Last, it lists the bundled models with their scores.
 """
 
 import json
@@ -14,6 +15,7 @@ from absl import flags
 import parser
 from parser.base.errors import without_controls
 from parser.cli import common
+from parser.formats.ud.names import LANGUAGES
 from parser.loading import EngineChoice, load
 from parser.native.engine import NativeEngine
 from parser.pipeline import model_folder, model_names, records
@@ -39,8 +41,12 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
     backend.start()
     report = {"arcbeam": parser.__version__, "model": model, "engine": engine}
     report["devices"] = backend.describe()
+    bundled = {
+        name: {"language": LANGUAGES[name.partition("_")[0]], **scores}
+        for name, scores in model_names.bundled_scores().items()
+    }
     if values.json:
-        print(json.dumps(report))
+        print(json.dumps(report | {"bundled": bundled}))
         return
     del model["settings"]
     for name, stage in model["stages"].items():
@@ -49,6 +55,16 @@ def run(values: flags.FlagValues, operands: list[str]) -> None:
             f"best epoch {stage['best_epoch']} of {epochs}, {stage['seconds']} s"
         )
     print(without_controls("\n".join(_lines(report, ""))))
+    print("bundled models, scored on their treebanks' test sets from raw text")
+    print("\n".join(_table(bundled)))
+
+
+def _table(models: dict[str, dict[str, Any]]) -> Iterator[str]:
+    rows = [["name", *next(iter(models.values()))]]
+    rows += ([name, *fields.values()] for name, fields in models.items())
+    for row in rows:
+        cells = (f"{cell:.1f}" if isinstance(cell, float) else cell for cell in row)
+        yield "  " + "".join(f"{cell:<12}" for cell in cells).rstrip()
 
 
 def _engine(engine: Engine, wanted: str) -> dict[str, Any]:

@@ -93,12 +93,14 @@ class ParseTask:
             faults = UnreportedFaults(self.options.get("skip_invalid", False))
             before = COLUMNS if self.is_saved else shard.columns_before
             run = model.start_run(faults, **self.options)
+            run.language.logs = False
             windows = run.windows(shard.items, batching.WINDOW_WORDS, shard.first_id, before)
             if self.is_saved:
                 writer.write(writer.parts(windows, shard.layout), file := io.BytesIO())
-                return pickle.dumps((file.getvalue(), faults))
-            sentences = list(chain.from_iterable(windows))
-            return pickle.dumps((writer.encode(sentences, shard.layout), faults))
+                data = file.getvalue()
+            else:
+                data = writer.encode(list(chain.from_iterable(windows)), shard.layout)
+            return pickle.dumps((data, faults, run.language.notice))
 
         return parse
 
@@ -106,12 +108,15 @@ class ParseTask:
 def parsed_by(
     executor: Executor, task: Task, finished: Container[int]
 ) -> Generator[tuple[int, bytes], None, None]:
-    """Runs a `ParseTask`, and reports what its workers skipped."""
-    bad = BadSentences(skip=True)
+    """Runs a `ParseTask`, and reports what its workers skipped or noticed."""
+    bad, has_warned = BadSentences(skip=True), False
     with contextlib.closing(executor(task, finished)) as answers:
         for number, answer in answers:
-            data, faults = pickle.loads(answer)
+            data, faults, notice = pickle.loads(answer)
             faults.pass_to(bad)
+            if notice and not has_warned:
+                logger.warning("%s", notice)
+                has_warned = True
             yield number, data
     bad.report()
 

@@ -14,11 +14,13 @@ from parser.features.vector_table import VectorTable
 from parser.features.word_rows import Rows, word_rows
 from parser.pipeline.calibration import Calibration
 from parser.pipeline.kinds import kind_of
+from parser.text.common_words import CommonWords
 from parser.text.folding import Folding
 from parser.text.lemmas.lemmatizer import Lemmatizer
 from parser.text.tokenizer import Tokenizer
 from parser.text.word_list import WordList
 
+# A compact model compresses these. The others can be read without its weights.
 PARTS = (
     "tagset",
     "folding",
@@ -48,11 +50,12 @@ class Components:
     vectors: VectorTable
     tree_rules: TreeRules
     calibration: Calibration | None = None  # of the default search, once training has ended
+    common_words: CommonWords | None = None  # a model of format version 1 has none
     trained_on: str = ""  # as `passages` encodes it
 
     def describe(self) -> dict[str, Any]:
         """Returns JSON. The keys within a part are the names of its constructor's arguments."""
-        parts = {name: getattr(self, name) for name in PARTS}
+        parts = {name: getattr(self, name) for name in (*PARTS, "common_words")}
         described = {name: None if p is None else p.describe() for name, p in parts.items()}
         return {"config": self.config.settings(), **described, "trained_on": self.trained_on}
 
@@ -82,6 +85,7 @@ class Components:
             vectors=vectors,
             tree_rules=TreeRules(**description["tree_rules"]),
             calibration=part("calibration", Calibration),
+            common_words=part("common_words", CommonWords),
             trained_on=description["trained_on"],
         )
 

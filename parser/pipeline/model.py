@@ -21,6 +21,7 @@ from parser.formats.source import StringSource
 from parser.pipeline import model_folder
 from parser.pipeline.decoding import choose_search, replay, total_scores
 from parser.pipeline.engine import AUTO, JAX, Engine
+from parser.pipeline.language_watch import LanguageWatch
 from parser.pipeline.options import ParseOptions, with_defaults
 from parser.pipeline.run import ParseRun
 from parser.pipeline.tagging_step import parser_inputs
@@ -44,6 +45,7 @@ class Model:
         self._content, self._opener = content, opener
         self.info = info
         self._warned: set[str] = set()
+        self._language = LanguageWatch()
         self._on_jax: Engine | None = None
 
     def __reduce__(self) -> tuple:
@@ -135,7 +137,8 @@ class Model:
     ) -> ParseRun:
         """For arcbeam's own commands, which read and parse in steps. It is not public."""
         options = with_defaults(options)
-        return ParseRun(self._engine_for(options["precision"]), options, self._warned, bad)
+        engine = self._engine_for(options["precision"])
+        return ParseRun(engine, options, self._warned, self._language, bad)
 
     def _engine_for(self, precision: str) -> Engine:
         """Only JAX has a choice of precisions."""

@@ -19,6 +19,7 @@ ADDED_FIELDS: dict[str, Any] = {
     "tree_rules": {},
     "word_list": None,
     "folding": None,
+    "common_words": None,
 }
 ADDED_SETTINGS = {
     "network.system": "arc_standard",

@@ -26,6 +26,7 @@ from parser.formats.source import Source
 from parser.formats.word_table.columns import Layout
 from parser.formats.writers import Writer, identify
 from parser.pipeline.engine import Engine
+from parser.pipeline.language_watch import LanguageWatch
 from parser.pipeline.options import ParseOptions
 from parser.pipeline.parsing_step import ParsingStep
 from parser.pipeline.reading_step import ReadingStep
@@ -50,10 +51,11 @@ class ParseRun:
         engine: Engine,
         options: ParseOptions,
         warned: set[str],
+        language: LanguageWatch,
         bad: BadSentences | None = None,
     ) -> None:
         self.engine, self.components, self.warned = engine, engine.components, warned
-        self.options = options
+        self.options, self.language = options, language
         self.bad, self._reports = bad or BadSentences(options["skip_invalid"]), bad is None
         self._window_scale = engine.window_scale()
         self._parsing = ParsingStep(engine, options)
@@ -166,11 +168,16 @@ class ParseRun:
         return segmenter.sentences(items, for_workers=for_workers)
 
     def _overlapped(self, windows: Iterator[list[Sentence]], size: int) -> Iterator[list[Sentence]]:
+        windows = map(self._watched, windows)
         if (first := next(windows, None)) is None:
             return
         is_long = size <= sum(map(Sentence.bulk, first))
         num_threads = self.engine.windows_at_once() if is_long else 1
         yield from threads.ordered_map(self._annotated, chain([first], windows), num_threads)
+
+    def _watched(self, window: list[Sentence]) -> list[Sentence]:
+        self.language.see(self.components.common_words, window)
+        return window
 
     def _annotated(self, window: list[Sentence]) -> list[Sentence]:
         options = self.options

@@ -9,8 +9,11 @@ from parser.base.memo import Memo
 from parser.corpus.sentence import Sentence
 from parser.corpus.word_forms import straighten_quotes
 from parser.text.folding import Folding
+from parser.text.word_list import WordList
 
 MIN_HOSTS = 2
+
+Affix = tuple[str, tuple[str, ...]]  # its text, and its words
 
 
 class Expander:
@@ -29,7 +32,9 @@ class Expander:
         self._expansions = Memo(self._expand)
 
     @classmethod
-    def learn(cls, sentences: Iterable[Sentence], folding: Folding) -> "Expander":
+    def learn(
+        cls, sentences: Iterable[Sentence], folding: Folding, listed: WordList | None = None
+    ) -> "Expander":
         expansions: defaultdict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
         for sentence in sentences:
             for token in sentence.multiword_tokens:
@@ -37,21 +42,26 @@ class Expander:
                 keys = tuple(_key(word, folding) for word in words)
                 expansions[_key(token.form, folding)][keys] += 1
         lexicon = {form: counts.most_common(1)[0][0] for form, counts in expansions.items()}
-        suffixes: Counter[tuple[str, ...]] = Counter()
-        prefixes: Counter[tuple[str, ...]] = Counter()
+        suffixes, prefixes = Counter[Affix](), Counter[Affix]()
         for form, parts in lexicon.items():
             if "".join(parts) == form:
                 # The host is the longer end; the rest may attach to other hosts too.
                 if len(parts[0]) >= len(parts[-1]):
-                    suffixes[parts[1:]] += 1
+                    suffixes["".join(parts[1:]), parts[1:]] += 1
                 else:
-                    prefixes[parts[:-1]] += 1
+                    prefixes["".join(parts[:-1]), parts[:-1]] += 1
+            elif form.startswith(parts[0]) and not form.removeprefix(parts[0])[:1].isalnum():
+                suffixes[form.removeprefix(parts[0]), parts[1:]] += 1  # a sign joins it
         productive = (
-            {"".join(parts): parts for parts, hosts in counts.items() if hosts >= MIN_HOSTS}
+            {text: parts for (text, parts), hosts in counts.items() if text and hosts >= MIN_HOSTS}
             for counts in (suffixes, prefixes)
         )
         # People share models, and a token seen once may be someone's name.
-        repeated = {form: lexicon[form] for form in sorted(lexicon) if expansions[form].total() > 1}
+        repeated = {
+            form: lexicon[form]
+            for form in sorted(lexicon)
+            if expansions[form].total() > 1 or (listed and listed.frequency(form))
+        }
         return cls(folding, repeated, *productive)
 
     def describe(self) -> dict[str, Any]:

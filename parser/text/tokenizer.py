@@ -14,6 +14,7 @@ from parser.config.settings import LabelerConfig
 from parser.corpus.word_forms import normalize_word
 from parser.features.id_rows import IdRows
 from parser.features.spelling import Spelling, atom_features
+from parser.text import listed_stretches
 from parser.text.atoms import Atomizer, Atoms, slices
 from parser.text.folding import Folding, plain_character
 from parser.text.lines import (
@@ -25,7 +26,7 @@ from parser.text.lines import (
 )
 from parser.text.multiword import Expander
 from parser.text.whole_tokens import ADDRESS, Shapes
-from parser.text.word_list import WordList
+from parser.text.word_list import NUM_CLASSES, WordList
 
 # A boundary is the sum of some of these; 0 means that the token goes on.
 ENDS_TOKEN, ENDS_SENTENCE, IS_MULTIWORD = 1, 2, 4
@@ -77,12 +78,17 @@ class Tokenizer:
         self.joins_spaces, self.pairs = joins_spaces, pairs
         self.spelling = Spelling(atom_features, features)
         self.expander = Expander(folding, **multiword)
+        self._reads_stretches = bool(words and unspaced_scripts)
         # A decision depends on no atom further away than this; the pair feature adds one.
-        self.reach = sum(config.dilations) + 1
+        self.reach = sum(config.dilations) + 1 + self._reads_stretches * listed_stretches.MAX_LENGTH
         # Lines and addresses are judged as wholes, and so depend on more.
         self.context = self.reach + 2 * MAX_LINE_CHARS + 2
         self._first_page_id = len(self.spelling.vocabulary) + NUM_GAP_KINDS * (1 + NUM_PAIR_KINDS)
-        self.num_features = self._first_page_id + (NUM_PAGE_FEATURES if words else 0)
+        self._first_stretch_id = self._first_page_id + (NUM_PAGE_FEATURES if words else 0)
+        stretch_ids = self._reads_stretches * listed_stretches.NUM_IDS
+        self._first_class_id = self._first_stretch_id + stretch_ids
+        self._reads_classes = bool(words and words.has_classes)
+        self.num_features = self._first_class_id + self._reads_classes * NUM_CLASSES
         self._normalized = Memo[str, str](lambda atom: normalize_word(folding.word(atom)))
         self._rows = IdRows(self._ids)
 
@@ -131,6 +137,9 @@ class Tokenizer:
         if self.words:
             lines = line_kinds(text.atoms, text.is_last) * (text.gap_kinds == SPACED)
             columns.append(self._first_page_id + lines)
+        if self.words and self._reads_stretches:
+            stretches = listed_stretches.stretch_ids(text.text, text.atoms, self.words)
+            columns.append(self._first_stretch_id + stretches)
         return np.column_stack(columns).astype(np.int32, copy=False)
 
     def _ids(self, atom: str) -> list[int]:
@@ -147,6 +156,8 @@ class Tokenizer:
             cases = signs + 1 + len(CATEGORIES)
             stops = cases + NUM_CASE_KINDS
             ids += signs + sign, cases + case, stops + self.words.abbreviation_kind(word)
+            if self._reads_classes:
+                ids.append(self._first_class_id + self.words.word_class(word))
         return ids
 
     def boundaries(

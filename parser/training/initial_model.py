@@ -19,6 +19,7 @@ from parser.jax_engine.engine import runner_for
 from parser.pipeline.components import Components
 from parser.pipeline.kinds import kind_of
 from parser.text.atoms import Atomizer, find_unspaced_scripts, slices
+from parser.text.common_words import CommonWords
 from parser.text.folding import Folding
 from parser.text.lemmas.lemmatizer import Lemmatizer
 from parser.text.multiword import Expander
@@ -82,6 +83,7 @@ def initial_components(recipe: Recipe) -> Components:
         parser,
         vectors,
         _tree_rules(recipe, base),
+        common_words=_common_words(recipe, tokenizer, base),
         trained_on=passages.encode(seen),
     )
 
@@ -94,6 +96,17 @@ def _features(recipe: Recipe, folding: Folding, gold: list[str], new_forms: list
     for form, times in recipe.silver.forms.items():
         counts[folding.word(form)] += times
     return best_features(word_features, counts, count)
+
+
+def _common_words(
+    recipe: Recipe, tokenizer: Tokenizer | None, base: Components | None
+) -> CommonWords | None:
+    if base and not base.common_words:
+        return None  # the new data may be in only one of the model's languages
+    forms = Counter(column(recipe.treebanks.train, "forms"))
+    forms.update(recipe.silver.forms if recipe.silver else {})
+    is_unspaced = bool(tokenizer and tokenizer.atomizer.unspaced_scripts)
+    return CommonWords.learn(forms, is_unspaced, base.common_words if base else None)
 
 
 def _tree_rules(recipe: Recipe, base: Components | None) -> TreeRules:
@@ -116,7 +129,10 @@ def _word_list(recipe: Recipe, folding: Folding, base: WordList | None) -> WordL
     counts = WordCounts()
     for sentence in recipe.treebanks.train:
         counts.add(nfc(sentence.text))
-    return WordList.learn(counts + recipe.text.counts if recipe.text else counts, folding, base)
+    counts = counts + recipe.text.counts if recipe.text else counts
+    # The treebank's tags would be known for just the words that the tokenizer trains on.
+    tagged = recipe.silver.tagged if recipe.silver and recipe.text and not recipe.base else None
+    return WordList.learn(counts, folding, base, tagged)
 
 
 def _learnable_rules(lemmatizer: Lemmatizer | None, sentences: Sequence[Sentence]) -> list[int]:
@@ -139,7 +155,8 @@ def _tokenizer(
     strings = folding.words(slices(gold.text, atoms.starts, atoms.ends))
     features = select_features(atom_features, strings, 2)
     joins_spaces = any(len(form.split()) > 1 for form in forms)
-    multiword, shapes = Expander.learn(sentences, folding).describe(), whole_shapes(gold, atoms)
+    multiword = Expander.learn(sentences, folding, words).describe()
+    shapes = whole_shapes(gold, atoms)
     if base:
         features = extend(base.spelling.vocabulary.entries, features)
         joins_spaces |= base.joins_spaces

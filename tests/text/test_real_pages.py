@@ -11,6 +11,7 @@ from parser.text import segmenter
 from parser.text.atoms import Atomizer, slices
 from parser.text.folding import INVISIBLE, Folding
 from parser.text.lines import line_kinds, with_mended_words
+from parser.text.listed_stretches import NUM_GRADES, stretch_ids
 from parser.text.tokenizer import BOUNDARIES, ENDS_SENTENCE, ENDS_TOKEN, Tokenizer
 from parser.text.whole_tokens import SHAPES, Shapes
 from parser.text.word_list import (
@@ -149,6 +150,31 @@ def test_text_shows_abbreviations_and_names_but_no_rare_word_or_address():
     ]
     assert (words.case("oslo"), words.case("Ask")) == (NAME, LOWER_CASE)
     assert [words.frequency(word) for word in ("ask", "zebra", "bob")] == [2, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("paragraph", "word"), [("We had soup.", "soup"), ("그는 왔다. 1990년이었다.", "왔다")]
+)
+def test_a_word_that_ends_sentences_is_no_abbreviation(paragraph, word):
+    assert word_list(*[paragraph] * 20).abbreviation_kind(word) == NO_ABBREVIATION
+
+
+def test_silver_gives_a_listed_word_the_class_of_its_usual_tags():
+    counts = WordCounts()
+    counts.add("cats dogs running ran " * 2)
+    tagged = {("cats", "NOUN", "_"): 5, ("Cats", "VERB", "_"): 1, ("dogs", "NOUN", "Case=Acc"): 2}
+    tagged |= {("running", "VERB", "VerbForm=Ger"): 3, ("ran", "VERB", "VerbForm=Fin"): 2}
+    words = WordList(**WordList.learn(counts, Folding(), None, tagged).describe())
+    assert list(map(words.word_class, "Cats dogs running ran zebra".split())) == [1, 1, 2, 3, 0]
+    assert words.has_classes and not word_list("cats cats").has_classes
+
+
+def test_unspaced_text_shows_where_listed_words_begin_and_end():
+    words, text = word_list(*["北京にはホテルがある"] * 2), "在北京大"
+    assert [words.frequency(word) for word in ("北京", "ホテル", "北京に")] == [2, 2, 0]
+    ids = stretch_ids(text, ATOMIZER.split(text), words)
+    _, ends, begins, crosses = np.unravel_index(ids[:, 0], [NUM_GRADES] * 4)
+    assert np.array([begins, crosses, ends]).tolist() == np.eye(3, 4).tolist()
 
 
 def test_a_word_is_mended_at_a_line_end_unless_the_hyphen_is_its_own():

@@ -7,6 +7,7 @@ from parser.text.folding import Folding
 from parser.text.lemmas.lemmatizer import Lemmatizer
 from parser.text.lemmas.rules import Rule
 from parser.text.multiword import Expander
+from parser.text.word_list import WordList
 from tests.support.helpers import row, sentences_in
 
 WORDS = st.text("abcABCéß", min_size=1, max_size=8)
@@ -53,12 +54,18 @@ def test_lemmas_come_from_the_word_then_from_its_suffix(form, upos, lemma):
         ("Zedʼs", "Zed ʼs"),
         ("ﬁsh's", "ﬁsh 's"),
         ("Zed's's", "Zed 's 's"),
+        ("Fala-se", "Fala se"),
+        ("dum", "de um"),
+        ("dali", "dali"),
     ],
 )
 def test_multiword_tokens_expand_by_lexicon_or_by_suffix(token, words):
     seen = [*2 * [("du", "de", "le")], ("cat's", "cat", "'s"), ("dog's", "dog", "'s")]
+    seen += [("vê-se", "vê", "se"), ("diz-se", "diz", "se"), ("dum", "de", "um")]
+    seen += [("dali", "de", "ali")]  # seen once and not listed, so it could be a name
     text = "".join(row("1-2", ab) + row(1, a) + row(2, b) + "\n" for ab, a, b in seen)
-    assert Expander.learn(sentences_in(text), Folding()).expand(token) == words.split()
+    expander = Expander.learn(sentences_in(text), Folding(), WordList({"2 1": "dum"}, {}))
+    assert expander.expand(token) == words.split()
 
 
 def test_atoms_are_single_letters_only_in_scripts_that_the_treebank_leaves_unspaced():

@@ -1,22 +1,26 @@
 """Labels the paragraphs of plain text with what is plain to see of their sentences.
 
-Prose ends no sentence without a stop. After a stop, the word list often decides, as in Kiss and
+Prose ends no sentence without a stop, so some paragraphs lose theirs, as the treebank's
+sentences do. After a stop, the word list often decides, as in Kiss and
 Strunk (2006). Every other boundary stays open, and tokens are left to the treebank.
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
+from parser.corpus.sentence import Sentence
 from parser.text.tokenizer import Text, Tokenizer
 from parser.text.word_list import ABBREVIATION, LOWER_CASE, WordList
 from parser.training.data.gold_text import ANY, BLANK_LINE, SENTENCE_ENDS, SENTENCE_GOES_ON
 
 STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
 ENDS_IN_STOP = regex.compile(r"[\p{Sentence_Terminal}] ?[\p{Quotation_Mark}\p{Pe}]{0,2}$")
+# This kind of stop brings its own space.
+WIDE_STOP = regex.compile(r"(?=\p{Sentence_Terminal})[\p{ea=W}\p{ea=F}]")
 QUOTE = regex.compile(r"\p{Quotation_Mark}")
 # After these, a treebank may end a sentence that has no stop.
 OPEN = regex.compile(r"[:;\]\p{So}]")
@@ -24,29 +28,23 @@ OPEN = regex.compile(r"[:;\]\p{So}]")
 REPORTED = regex.compile(r",(?= ?\p{Quotation_Mark} \p{L})(?<=\p{L},)")
 
 
-# An initial, a short word with a stop before a number, or the end of a quotation.
-HARD = regex.compile(r"\b\p{Lu}\. |\b\p{L}{1,6}\. \d|[?!,.] ?\p{Quotation_Mark} ")
-
-
-def drawn(paragraphs: Sequence[str], num_chars: float, rng: np.random.Generator) -> list[str]:
-    """Returns random paragraphs. Half of them must hold a hard case, since those are rare."""
-    chosen, size = list[str](), 0
-    for number in rng.permutation(len(paragraphs)).tolist():
-        if size >= num_chars:
-            break
-        if 2 * size < num_chars or HARD.search(paragraphs[number]):
-            chosen.append(paragraphs[number])
-            size += len(chosen[-1])
-    return chosen
-
-
 class Labelled(NamedTuple):
     text: Text
     labels: np.ndarray
 
 
+def bare_share(paragraphs: Iterable[Sequence[Sentence]]) -> float:
+    """Returns the share of the sentences that end in a word, with only a space to follow."""
+    inner = [sentence for paragraph in paragraphs for sentence in paragraph[:-1]]
+    return sum(sentence.forms[-1][-1].isalnum() for sentence in inner) / max(len(inner), 1)
+
+
 def labelled_prose(
-    paragraphs: Sequence[str], tokenizer: Tokenizer, words: WordList, rng: np.random.Generator
+    paragraphs: Sequence[str],
+    tokenizer: Tokenizer,
+    words: WordList,
+    rng: np.random.Generator,
+    bare_share: float = 0.0,
 ) -> Labelled:
     """Runs most paragraphs on, since the end of one is a sure example of a sentence's end."""
     parts, ends, length = list[str](), [], 0
@@ -54,6 +52,10 @@ def labelled_prose(
         if rng.random() < 0.5:
             paragraph = REPORTED.sub("?!"[rng.integers(2)] + "\u2060", paragraph)
         gap = " " if ENDS_IN_STOP.search(paragraph[-4:]) else "\n"
+        if gap == " " and WIDE_STOP.search(paragraph[-3:]):
+            gap = ""
+        elif rng.random() > (1 - bare_share) ** max(len(STOP.findall(paragraph)), 1):
+            paragraph, gap = paragraph.removesuffix(".") or paragraph, " "
         parts += paragraph, gap if rng.random() < 0.7 else BLANK_LINE
         ends.append(length + len(paragraph))
         length += len(paragraph) + len(parts[-1])
@@ -95,13 +97,14 @@ class _Judge:
         if self._closes(place + 1):
             return SENTENCE_GOES_ON
         if not self.is_spaced[place]:
-            return ANY
+            is_end = place == stop and WIDE_STOP.match(self.atoms[stop])
+            return SENTENCE_ENDS if is_end and self.atoms[place + 1].isalpha() else ANY
         before, mark, is_closed = self.atoms[stop - 1], self.atoms[stop], place > stop
         is_quoted = bool(QUOTE.match(self.atoms[place + 1]))
         after = self.atoms[place + 1 + is_quoted]
         kind = self.words.abbreviation_kind(before) if mark == "." and not is_closed else 0
         is_initial = mark == "." and len(before) == 1 and before.isalpha() and not is_closed
-        if not after[0].isupper():
+        if after[0].islower() or not after[0].isalpha():
             goes_on = kind or is_initial or (is_closed and after.islower())
             return SENTENCE_GOES_ON if goes_on else ANY
         if kind == ABBREVIATION or is_initial:

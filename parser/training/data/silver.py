@@ -21,6 +21,7 @@ from parser.corpus.word_forms import normalize_word
 from parser.features.actions import Action
 from parser.features.vocabulary import frequent
 from parser.formats.source import Source
+from parser.text.word_list import Tagged
 from parser.training.data.target_trees import arcs_in, silver_tree
 
 logger = logging.getLogger(__name__)
@@ -60,6 +61,7 @@ class Silver:
         self.config, self.seed = config, seed
         self.gold_words = sum(len(tree.heads) for tree in gold)
         self.forms: Counter[str] = Counter()
+        self.tagged: Counter[Tagged] = Counter()
         self._arcs = arcs_in(gold).union(known_arcs)
         self._dev = set(map(unspaced_text, dev))
         self._sentences: list[bytes] = []
@@ -80,6 +82,7 @@ class Silver:
                 self._sentences.append(_pack(sentence))
                 self._num_words += len(sentence)
                 self.forms.update(sentence.forms)
+                self.tagged.update(zip(sentence.forms, sentence.upos, sentence.feats))
         labels = ", ".join(label for label, _ in foreign.most_common(5))
         labels = labels.replace(extra_roots.MARK, "a second root as ")
         cause = f"arcs that the treebank lacks ({labels})"

@@ -75,7 +75,8 @@ class Distillation:
             if self._replaces(folder):
                 run_folder.make_way(folder)
                 work.replacing.unlink()
-            model = fit(recipe, folder, progress=progress)
+        # All that the student needs is in memory, so another size may train beside it.
+        model = fit(recipe, folder, progress=progress)
         logger.info("%s holds the teacher and parsed text; the model needs neither", work.folder)
         return model
 

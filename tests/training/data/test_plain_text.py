@@ -37,6 +37,23 @@ def test_prose_is_labelled_only_where_it_leaves_no_doubt(en):
     )
 
 
+@pytest.mark.parametrize(
+    ("paragraph", "bare_share", "ends"),
+    [
+        ("We left.", 0, ". ."),
+        ("We left.", 1, "left left"),
+        ("雨だ。寒い。", 0, "。 。 。 。"),
+        ("비가 왔다. 춥다.", 0, ". . . ."),
+    ],
+)
+def test_prose_shows_the_ends_of_sentences_in_any_script_and_without_stops(
+    en, paragraph, bare_share, ends
+):
+    tokenizer, rng = en.engine.components.tokenizer, np.random.default_rng(0)
+    text, labels = labelled_prose([paragraph] * 2, tokenizer, WordList({}, {}), rng, bare_share)
+    assert np.array(text.strings)[labels == SENTENCE_ENDS].tolist() == ends.split()
+
+
 def test_respelling_keeps_every_sentence_and_adds_layout():
     passage = tokens_of(parser.read(SAMPLE))
     pages = Respeller(0, ["Tab"]).passage(passage)
