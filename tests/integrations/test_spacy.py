@@ -86,7 +86,7 @@ def test_pipe_batches_keeps_contexts_and_works_in_two_processes(nlp, monkeypatch
     assert [chunk.text for chunk in pairs[-1][0].noun_chunks][:2] == ["The old keeper", "the radio"]
     assert 0 < pairs[-1][0][1]._.confidence <= 1
 
-    engine, calls = nlp.get_pipe("arcbeam").model.engine, []
+    engine, calls = nlp.get_pipe("arcbeam")._model.engine, []
     search = engine.best_arcs
     monkeypatch.setattr(engine, "best_arcs", lambda *given: calls.append(1) or search(*given))
     assert list(map(rows, nlp.pipe(texts))) == wanted and len(calls) == 1
@@ -168,6 +168,7 @@ def test_a_saved_pipeline_holds_its_model(tmp_path):
     data, pickled = nlp.to_bytes(), pickle.dumps(nlp)
     shutil.rmtree(tmp_path / "mine")
     loaded = spacy.load(tmp_path / "saved")
+    assert not hasattr(loaded.get_pipe("arcbeam"), "model")  # for which `spacy.load` may look
     for copy in (loaded, pipeline().from_bytes(data), pickle.loads(pickled)):
         assert rows(copy(TEXT)) == wanted and next(copy(TEXT).noun_chunks).text == "The old keeper"
         assert copy(TEXT)[1]._.confidence > 0.5

@@ -42,7 +42,7 @@ class Component:
         _components.add(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "model"}
+        return {name: value for name, value in vars(self).items() if name != "_model"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -57,7 +57,8 @@ class Component:
         return model_names.find(self.source or model_names.DEFAULT_MODEL)
 
     @functools.cached_property
-    def model(self) -> Model:
+    def _model(self) -> Model:
+        """spaCy probes every component for a `model`, which would open this one too early."""
         return model_of(model_folder.decode(self._files, self._folder), self.engine)
 
     def __call__(self, doc: Doc) -> Doc:
@@ -66,21 +67,21 @@ class Component:
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = BATCH_SIZE) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
             for window in windows(
-                batch, math.ceil(WINDOW_WORDS * self.model.engine.window_scale())
+                batch, math.ceil(WINDOW_WORDS * self._model.engine.window_scale())
             ):
                 yield from self._parsed(window)
 
     def _parsed(self, docs: list[Doc]) -> list[Doc]:
-        divided = tokens.divide(self.model, docs, self.tokenize)
+        divided = tokens.divide(self._model, docs, self.tokenize)
         options: Any = {"confidence": self.confidence, "beam_size": self.beam_size}
-        run = self.model.start_run(**options)
+        run = self._model.start_run(**options)
         run.annotate([sentence for own in divided for sentence in own.sentences])
         return annotation.annotate(divided)
 
     def add_confidences(self, doc: Doc) -> None:
         """Parses the words again, and notes the confidence of each arc that `doc` still has."""
         divided = tokens.as_parsed(doc)
-        self.model.start_run(confidence=True, beam_size=self.beam_size).annotate(divided.sentences)
+        self._model.start_run(confidence=True, beam_size=self.beam_size).annotate(divided.sentences)
         annotation.note_confidences(divided)
 
     def to_disk(self, path: str | Path, **_: Any) -> None:
@@ -96,7 +97,7 @@ class Component:
         return self._holding(model_folder.Files(*srsly.msgpack_loads(data)), Path())
 
     def _holding(self, files: model_folder.Files, folder: Path) -> Self:
-        vars(self).pop("model", None)
+        vars(self).pop("_model", None)
         self._files, self._folder = files, folder
         return self
 
