@@ -21,10 +21,10 @@ from parser.formats.source import StringSource
 from parser.pipeline import model_folder
 from parser.pipeline.decoding import choose_search, replay, total_scores
 from parser.pipeline.engine import AUTO, JAX, Engine
-from parser.pipeline.language_watch import LanguageWatch
 from parser.pipeline.options import ParseOptions, with_defaults
 from parser.pipeline.run import ParseRun
 from parser.pipeline.tagging_step import parser_inputs
+from parser.text.language_watch import LanguageWatch
 
 # Opens the engine that a parse in a given precision needs.
 Opener = Callable[[model_folder.SavedModel, str], Engine]
@@ -45,7 +45,7 @@ class Model:
         self._content, self._opener = content, opener
         self.info = info
         self._warned: set[str] = set()
-        self._language = LanguageWatch()
+        self._language = LanguageWatch(model_folder.bundled_languages)
         self._on_jax: Engine | None = None
 
     def __reduce__(self) -> tuple:

@@ -17,10 +17,12 @@ from parser.base.extras import import_extra
 from parser.base.files import make_folder, not_ours, replace_when_complete
 from parser.base.paths import PathLike
 from parser.config.settings import Config
+from parser.formats.ud.names import LANGUAGES
 from parser.pipeline import compact, records
 from parser.pipeline.components import PARTS, Components
-from parser.pipeline.model_names import MODEL_FILE, WEIGHTS_FILE, find
+from parser.pipeline.model_names import BUNDLED, MODEL_FILE, WEIGHTS_FILE, bundled, find
 from parser.pipeline.weight_bounds import check_bounds
+from parser.text.common_words import CommonWords
 
 # Nested dictionaries of arrays, by part: tokenizer, tagger or encoder, network, structured.
 Weights = dict[str, Any]
@@ -71,6 +73,14 @@ def read_config(name_or_folder: PathLike) -> Config:
     record = records.read(path := find(name_or_folder) / MODEL_FILE)
     with reporting_damage(path):
         return Config().override(record["config"])
+
+
+@functools.cache
+def bundled_languages() -> dict[str, CommonWords]:
+    """Returns the common words of each bundled model that is named after its language."""
+    codes = [name for name in bundled() if name in LANGUAGES]
+    described = {code: records.read(BUNDLED / code / MODEL_FILE)["common_words"] for code in codes}
+    return {code: CommonWords(**words) for code, words in described.items() if words}
 
 
 def save(components: Components, weights: Weights, info: dict[str, Any], folder: Path) -> None:

@@ -26,11 +26,11 @@ from parser.formats.source import Source
 from parser.formats.word_table.columns import Layout
 from parser.formats.writers import Writer, identify
 from parser.pipeline.engine import Engine
-from parser.pipeline.language_watch import LanguageWatch
 from parser.pipeline.options import ParseOptions
 from parser.pipeline.parsing_step import ParsingStep
 from parser.pipeline.reading_step import ReadingStep
 from parser.pipeline.tagging_step import annotate
+from parser.text.language_watch import LanguageWatch
 from parser.text.segmenter import Segmenter
 from parser.text.whole_tokens import abbreviation_pattern
 

@@ -1,12 +1,10 @@
 """Notices when a model is given text that is plainly in another language."""
 
-import functools
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from parser.corpus.sentence import Sentence, column
 from parser.formats.ud.names import LANGUAGES
-from parser.pipeline import model_names, records
 from parser.text.common_words import CommonWords, Sample
 
 logger = logging.getLogger(__name__)
@@ -19,11 +17,15 @@ MIN_EXPECTED, MIN_EXPECTED_ALONE = 3, 25
 # Another language fits if the sample has this share of its words, and this many beyond twice ours.
 FITTING_SHARE, MIN_LEAD = 0.35, 3
 
+# Gives the bundled models' words by language. It is called only if a text is in doubt.
+Languages = Callable[[], Mapping[str, CommonWords]]
+
 
 class LanguageWatch:
     """Lasts as long as its model, so that short texts add up, and it warns only once."""
 
-    def __init__(self) -> None:
+    def __init__(self, bundled: Languages) -> None:
+        self._bundled = bundled
         self.notice: str | None = None
         self.logs = True  # a worker leaves that to the process that has started it
         self._forms: list[str] = []
@@ -40,21 +42,21 @@ class LanguageWatch:
         self._due = max(self._due, min(2 * len(forms), SAMPLE_WORDS))
         if len(forms) >= SAMPLE_WORDS:
             self._forms = []
-        if (notice := _notice(own, Sample.of(forms))) and not self.notice:
+        if (notice := _notice(own, Sample.of(forms), self._bundled)) and not self.notice:
             self.notice = notice
             if self.logs:
                 logger.warning("%s", notice)
 
 
-def _notice(own: CommonWords, sample: Sample) -> str | None:
+def _notice(own: CommonWords, sample: Sample, bundled: Languages) -> str | None:
     fit = own.fit(sample)
     if fit.expected < MIN_EXPECTED or fit.share > DOUBTFUL_SHARE:
         return None
-    fits = {code: words.fit(sample) for code, words in _bundled_languages().items()}
+    fits = {code: words.fit(sample) for code, words in bundled().items()}
     if best := max(fits, key=lambda code: fits[code].found, default=None):
         other = fits[best]
         if other.found >= 2 * fit.found + MIN_LEAD and other.share >= FITTING_SHARE:
-            if own.is_same_language(_bundled_languages()[best]):
+            if own.is_same_language(bundled()[best]):
                 return None  # the model knows a narrow kind of text
             problem = f"this text looks like {LANGUAGES[best]}, which is not the model's language"
             return f"{problem}; the bundled model `{best}` fits it"
@@ -62,13 +64,3 @@ def _notice(own: CommonWords, sample: Sample) -> str | None:
         return None
     problem = "this text does not seem to be in the model's language: it lacks its commonest words"
     return f"{problem}; `arcbeam info` lists the bundled models, and `arcbeam distill` builds one"
-
-
-@functools.cache
-def _bundled_languages() -> dict[str, CommonWords]:
-    described = {
-        code: records.read(model_names.BUNDLED / code / model_names.MODEL_FILE)["common_words"]
-        for code in model_names.bundled()
-        if code in LANGUAGES
-    }
-    return {code: CommonWords(**words) for code, words in described.items() if words}
