@@ -16,6 +16,7 @@ class Size(NamedTuple):
 
 # Many times the data calls for less regularisation than the presets have, and larger batches.
 _MEDIUM = {
+    "text.prose": 3.0,
     "silver.epoch": "silver",
     "silver.ratio": 8,
     "silver.max_features": 60_000,
