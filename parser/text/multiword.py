@@ -45,8 +45,8 @@ class Expander:
         suffixes, prefixes = Counter[Affix](), Counter[Affix]()
         for form, parts in lexicon.items():
             if "".join(parts) == form:
-                # The host is the longer end; the rest may attach to other hosts too.
-                if len(parts[0]) >= len(parts[-1]):
+                # The host is the longer end, unless a sign opens that. The rest may have others.
+                if len(parts[0]) >= len(parts[-1]) or not parts[-1][:1].isalnum():
                     suffixes["".join(parts[1:]), parts[1:]] += 1
                 else:
                     prefixes["".join(parts[:-1]), parts[:-1]] += 1

@@ -37,6 +37,7 @@ ANY = allowing(BOUNDARIES)
 GOES_ON = allowing([0])
 SENTENCE_ENDS = allowing(BOUNDARIES[BOUNDARIES & ENDS_SENTENCE > 0])
 SENTENCE_GOES_ON = ANY - SENTENCE_ENDS
+ONE_WORD = allowing(BOUNDARIES[BOUNDARIES & IS_MULTIWORD == 0])
 LABELS = np.array([allowing([n]) if n in BOUNDARIES else 0 for n in range(BOUNDARIES.max() + 1)])
 
 

@@ -2,20 +2,27 @@
 
 Prose ends no sentence without a stop, so some paragraphs lose theirs, as the treebank's
 sentences do. After a stop, the word list often decides, as in Kiss and
-Strunk (2006). Every other boundary stays open, and tokens are left to the treebank.
+Strunk (2006). Prose also has few typos. Every other boundary stays open.
 """
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
 from parser.corpus.sentence import Sentence
+from parser.text.multiword import Expander
 from parser.text.tokenizer import Text, Tokenizer
 from parser.text.word_list import ABBREVIATION, LOWER_CASE, WordList
-from parser.training.data.gold_text import ANY, BLANK_LINE, SENTENCE_ENDS, SENTENCE_GOES_ON
+from parser.training.data.gold_text import (
+    ANY,
+    BLANK_LINE,
+    ONE_WORD,
+    SENTENCE_ENDS,
+    SENTENCE_GOES_ON,
+)
 
 STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
 ENDS_IN_STOP = regex.compile(r"[\p{Sentence_Terminal}] ?[\p{Quotation_Mark}\p{Pe}]{0,2}$")
@@ -39,12 +46,20 @@ def bare_share(paragraphs: Iterable[Sequence[Sentence]]) -> float:
     return sum(sentence.forms[-1][-1].isalnum() for sentence in inner) / max(len(inner), 1)
 
 
+def split_only_as_typo(tokenizer: Tokenizer, gold: Iterable[Sentence]) -> Callable[[str], bool]:
+    """Gives a test for a word such as `its`, which the treebank splits where it means `it's`."""
+    correct = (sentence for sentence in gold if "Typo=Yes" not in "|".join(sentence.feats))
+    without_typos = Expander.learn(correct, tokenizer.folding, tokenizer.words)
+    return lambda word: len(tokenizer.expander.expand(word)) > len(without_typos.expand(word)) == 1
+
+
 def labelled_prose(
     paragraphs: Sequence[str],
     tokenizer: Tokenizer,
     words: WordList,
     rng: np.random.Generator,
     bare_share: float = 0.0,
+    is_one_word: Callable[[str], bool] = lambda _: False,
 ) -> Labelled:
     """Runs most paragraphs on, since the end of one is a sure example of a sentence's end."""
     parts, ends, length = list[str](), [], 0
@@ -62,6 +77,9 @@ def labelled_prose(
     text = tokenizer.read("".join(parts))
     labels = np.array(_Judge(text, words).labels())
     labels[np.isin(text.atoms.ends, ends)] = SENTENCE_ENDS
+    whole = {atom for atom in set(text.strings) if atom.isalpha() and is_one_word(atom)}
+    is_whole = np.array([atom in whole for atom in text.strings]) & np.roll(text.atoms.is_spaced, 1)
+    labels[is_whole] &= ONE_WORD
     return Labelled(text, labels)
 
 

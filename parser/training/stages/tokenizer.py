@@ -28,7 +28,7 @@ from parser.training.data.gold_text import (
     with_text,
 )
 from parser.training.data.mixture import Mixture
-from parser.training.data.prose import bare_share, labelled_prose
+from parser.training.data.prose import bare_share, labelled_prose, split_only_as_typo
 from parser.training.data.respelling import Respeller
 from parser.training.loop.warm_start import inherit
 from parser.training.stages.labeler import LabelerTraining, Sequences
@@ -83,6 +83,7 @@ class _Lessons:
         self.pairs = PairCounts(tokenizer, whole)
         self.spaced_share = sum(" " in token.form for token in whole.tokens) / len(whole.tokens)
         self.bare_share = bare_share(paragraphs(sentences))
+        self.is_one_word = split_only_as_typo(tokenizer, sentences)
         self.own_pairs = [PairCounts(tokenizer, spelled(passage)) for passage in self.passages]
         self.gold = list(map(self._of_gold, map(spelled, self.passages), self.own_pairs))
         self.gold_atoms = sum(len(part.features) for part in self.gold)
@@ -109,8 +110,9 @@ class _Lessons:
         chosen = [
             self.prose[number] for number in order[: sizes.searchsorted(self.prose_chars) + 1]
         ]
-        words = self.tokenizer.words
-        text, labels = labelled_prose(chosen, self.tokenizer, words, rng, self.bare_share)
+        text, labels = labelled_prose(
+            chosen, self.tokenizer, self.tokenizer.words, rng, self.bare_share, self.is_one_word
+        )
         yield self._sequences(text, labels, None)
 
     def _of_gold(

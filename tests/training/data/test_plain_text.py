@@ -5,9 +5,16 @@ import parser
 from parser.base.errors import BadSentences
 from parser.formats.source import Source
 from parser.text.word_list import ABBREVIATION, WordList
-from parser.training.data.gold_text import ANY, SENTENCE_ENDS, SENTENCE_GOES_ON, spelled, tokens_of
+from parser.training.data.gold_text import (
+    ANY,
+    ONE_WORD,
+    SENTENCE_ENDS,
+    SENTENCE_GOES_ON,
+    spelled,
+    tokens_of,
+)
 from parser.training.data.plain_text import paragraphs_in
-from parser.training.data.prose import labelled_prose
+from parser.training.data.prose import labelled_prose, split_only_as_typo
 from parser.training.data.respelling import Respeller
 from tests.support.helpers import SAMPLE, write
 
@@ -52,6 +59,20 @@ def test_prose_shows_the_ends_of_sentences_in_any_script_and_without_stops(
     tokenizer, rng = en.engine.components.tokenizer, np.random.default_rng(0)
     text, labels = labelled_prose([paragraph] * 2, tokenizer, WordList({}, {}), rng, bare_share)
     assert np.array(text.strings)[labels == SENTENCE_ENDS].tolist() == ends.split()
+
+
+def test_in_prose_a_word_is_whole_if_the_treebank_splits_it_only_as_a_typo(en, tmp_path):
+    def split(first, second, feats):
+        words = f"1\t{first}" + "\t_" * 8, f"2\t{second}\t_\t_\t_\t{feats}" + "\t_" * 4
+        return "\n".join([f"1-2\t{first}{second}" + "\t_" * 8, *words, "\n"])
+
+    rows = split("it", "s", "Typo=Yes") + split("can", "not", "_")
+    gold = list(parser.read(write(tmp_path / "a.conllu", rows * 2)))
+    tokenizer, rng = en.engine.components.tokenizer, np.random.default_rng(0)
+    is_one_word = split_only_as_typo(tokenizer, gold)
+    paragraph = "Jo cannot find its way."
+    text, labels = labelled_prose([paragraph], tokenizer, WordList({}, {}), rng, 0, is_one_word)
+    assert np.array(text.strings)[labels == labels & ONE_WORD].tolist() == ["its"]
 
 
 def test_respelling_keeps_every_sentence_and_adds_layout():
