@@ -35,12 +35,31 @@ def test_a_new_word_gets_the_lemma_that_the_text_has():
     assert lemmatizer.lemmatize(map(past, ["zaled", "zuled"])) == ["zale", "zul"]
 
 
-def test_a_guess_is_ranked_unless_it_is_the_only_common_candidate_in_the_text():
-    words = WordList({"9 1": "zaled zale zuled zul zule zoled", "2 1": "zole"}, {})
-    ranker = learned([(past(form), lemma) for form, lemma in verbs().items()], words).ranker
-    assert ranker.is_unrivalled(past("zaled"), "zale")
-    for form, guess in {"zaled": "zal", "zuled": "zul", "zoled": "zole"}.items():
-        assert not ranker.is_unrivalled(past(form), guess)
+@pytest.mark.parametrize(
+    ("form", "guess", "by_encoder", "is_safe"),
+    [
+        ("zaled", "zale", False, True),
+        ("Zaled", "zale", False, True),
+        ("zaled", "zal", True, False),
+        ("zuled", "zul", True, False),
+        ("zoled", "zole", False, False),
+        ("zoled", "zole", True, True),
+        ("zent", "zend", False, True),
+        ("zent", "zent", True, False),
+    ],
+)
+def test_a_guess_is_ranked_if_the_text_or_the_lexicon_has_a_rival(form, guess, by_encoder, is_safe):
+    words, lexicon = WordList({"9 1": "zaled zale zuled zul zule"}, {}), {"zent": [("zend", "")]}
+    ranker = learned([(past(f), lemma) for f, lemma in verbs().items()], words, lexicon).ranker
+    assert ranker.is_safe(past(form), guess, by_encoder=by_encoder) == is_safe
+
+
+def test_a_word_in_lower_case_gets_no_capital_from_a_surname_that_is_spelled_alike():
+    examples = [((stem, "VERB", "_", "_"), stem) for stem in STEMS]
+    examples += [((stem, "PROPN", "_", "_"), stem.capitalize()) for stem in STEMS]
+    words = WordList({"5 3": " ".join([*STEMS, "zeem"])}, {})
+    entries = [("zeem", upos, "_", "_") for upos in ("VERB", "PROPN")]
+    assert learned(examples, words).lemmatize(entries) == ["zeem", "Zeem"]
 
 
 def test_a_new_word_gets_the_lemma_that_the_treebank_has():

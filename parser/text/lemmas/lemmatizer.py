@@ -205,8 +205,8 @@ class Lemmatizer:
                 return guess
             if self.morphemes:
                 return nfc(self.morphemes.lemma(entry))
-            if ranker.is_plain(entry, guess) or ranker.is_unrivalled(entry, guess):
-                return guess
+        if ranker.is_safe(entry, guess, by_encoder=chosen is not None):
+            return guess
         return nfc(ranker.lemma(entry, guess))
 
     def _first_fit(self, rules: Iterable[int | None], form: str) -> str | None:

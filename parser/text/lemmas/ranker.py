@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from parser.corpus.word_forms import is_address
 from parser.text.lemmas import choices
 from parser.text.lemmas.rules import Entry, Rule, case_of
 from parser.text.word_list import NAME, WordList
@@ -54,7 +55,7 @@ class Ranker:
     ) -> None:
         self.words, self.edits, self.lemmas = words, edits, lemmas
         self.lexicon, self.plain_tags, self.weights = lexicon, plain_tags, dict(weights)
-        self._plain = set(plain_tags)
+        self._plain = {tuple(tags.split(" ")) for tags in plain_tags}
         self._support = {(upos, tuple(e[:4])): e[4] for upos, own in edits.items() for e in own}
         self._by_suffix: dict[tuple[str, str], list[Edit]] = {}
         for upos, edit in self._support:
@@ -132,22 +133,23 @@ class Ranker:
     def knows(self, lemma: str, upos: str) -> bool:
         return lemma in self._known.get(upos, ())
 
-    def is_plain(self, entry: Entry, guess: str) -> bool:
-        """Returns whether the guess leaves the word as it is, and nothing speaks against that."""
-        if guess.lower() == entry[0].lower() and " ".join(entry[1:]) in self._plain:
-            return not (guess.islower() and self._is_name(guess, entry[1]))
-        return not any(map(str.isalpha, entry[0]))
-
-    def is_unrivalled(self, entry: Entry, guess: str) -> bool:
-        """Returns whether the guess is the only word of the text that an edit leads to.
-
-        It must also be about as common as the form. Ranking would then seldom improve on it.
-        """
-        form, frequency = entry[0], self._frequency
-        if guess == form or not form.islower() or frequency(guess) < max(frequency(form) - 1, 1):
+    def is_safe(self, entry: Entry, guess: str, *, by_encoder: bool) -> bool:
+        """Returns whether ranking, which is slow, would seldom improve on the guess."""
+        form, upos = entry[:2]
+        word, lower = form.lower(), guess.lower()
+        if not (word.isalpha() or any(map(str.isalpha, word))):
+            return True
+        if listed := self.lexicon.get(word):
+            return any(guess == lemma and tag in (upos, "") for lemma, tag in listed)
+        if word == lower:
+            if entry[1:] in self._plain:
+                return not (guess == lower and self._is_name(form, upos))
+            return guess == form and is_address(form)
+        # The guess is the only word of the text that an edit leads to, or there is none.
+        if not (self._frequency(lower) or (by_encoder and self.words)):
             return False
-        others = (lemma for lemma, _ in self._by_rules(form, entry[1]) if lemma != guess)
-        return guess.islower() and not any(frequency(lemma) for lemma in others if lemma != form)
+        others = (lemma for lemma, _ in self._by_rules(word, upos) if lemma not in (word, lower))
+        return not any(map(self._frequency, others))
 
     def lemma(self, entry: Entry, guess: str) -> str:
         found = self._candidates(entry, {}, None)
@@ -185,9 +187,12 @@ class Ranker:
             if own.support or all((tag, own.edit) not in self._support for tag in self.edits)
         ]
 
-    def _is_name(self, word: str, upos: str) -> bool:
-        has_capital = self.words is not None and self.words.case(word) == NAME
-        return has_capital or self.knows(word.capitalize(), upos)
+    def _is_name(self, form: str, upos: str) -> bool:
+        """The text cannot tell `deem` from the surname, so the form or the tag must agree."""
+        if self.knows(form.capitalize(), upos):
+            return True
+        is_marked = upos == "PROPN" or not form.islower()
+        return is_marked and self.words is not None and self.words.case(form) == NAME
 
     def _candidates(
         self, entry: Entry, own_lemma: Mapping[str, int], own_edit: Edit | None
@@ -271,7 +276,7 @@ class Ranker:
 def _casings(form: str, is_name: bool) -> dict[str, str]:
     """Returns the distinct spellings that a lemma may start from."""
     spellings = {form.lower(): "lower", form: "keep"}
-    if len(form) > 1 and (form.isupper() or (form.islower() and is_name)):
+    if len(form) > 1 and form[-1].isalpha() and (form.isupper() or (form.islower() and is_name)):
         spellings[form.capitalize()] = "capitalize"
     return {casing: word for word, casing in spellings.items()}
 
