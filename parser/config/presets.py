@@ -18,7 +18,7 @@ MAX_PASSES, MIN_EPOCHS = 8, 10
 # On an accelerator, batches grow as far as leaves an epoch the updates of this many words on a CPU.
 WORDS_PER_BATCH_SCALE = 50_000
 # Beyond these, and for any other preset, larger batches cost accuracy or too much memory.
-MAX_BATCH_SCALES = {"accurate": 2, "fast": 4, "weiss": 4, "weiss_large": 4}
+MAX_BATCH_SCALES = {"fast": 4, "weiss": 4, "weiss_large": 4}
 # Batches four times as large need about 1.5 times the epochs.
 EPOCHS_EXPONENT = 0.3
 # At its full rates, a model that continues on little data loses more than it learns.
