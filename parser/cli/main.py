@@ -13,6 +13,7 @@ from absl import flags
 import parser
 from parser.base.errors import ArcbeamError, without_controls
 from parser.cli.common import UsageError
+from parser.cli.signals import KILLED_BY, unwinding
 
 COMMANDS = {
     "parse": "tokenise, tag, lemmatise and parse text",
@@ -31,9 +32,8 @@ COMMANDS = {
 }
 HELP_FLAGS = frozenset({"-h", "--help", "-help"})
 HELP_WIDTH = 80
-FAILURE, BAD_USAGE, KILLED_BY = 1, 2, 128
+FAILURE, BAD_USAGE = 1, 2
 SIGPIPE = 13
-ENDING_SIGNALS = ("SIGTERM", "SIGHUP")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -44,16 +44,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     logger.propagate = False
-    # Unwinding, unlike the default death, removes a half-written output file.
-    previous = {
-        number: signal.signal(number, lambda number, _: sys.exit(KILLED_BY + number))
-        for number in signal.Signals
-        # `nohup` has a hang-up ignored.
-        if number.name in ENDING_SIGNALS and signal.getsignal(number) != signal.SIG_IGN
-    }
     try:
-        _dispatch(name, arguments)
-        sys.stdout.flush()
+        with unwinding():
+            _dispatch(name, arguments)
+            sys.stdout.flush()
     except (UsageError, flags.Error) as error:
         command = f"arcbeam {name}" if name in COMMANDS else "arcbeam"
         logger.error("%s\nRun `%s --help` for usage.", error, command)
@@ -71,8 +65,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         _abandon_stdout()
         return FAILURE
     finally:
-        for number, action in previous.items():
-            signal.signal(number, action)
         logger.removeHandler(handler)
         logger.setLevel(logging.NOTSET)
         logger.propagate = True

@@ -61,6 +61,30 @@ def test_an_interrupt_ends_quietly_and_leaves_no_output(tmp_path, name):
     assert not list(tmp_path.iterdir())
 
 
+SIGNAL_IN_A_COLLECTION = """
+import gc, signal, sys, time
+from parser.cli import main
+
+def command(*_):
+    gc.callbacks.append(lambda *_: (gc.callbacks.clear(), signal.raise_signal({number})))
+    gc.collect()
+    for _ in range({patience} * 100):
+        time.sleep(0.01)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main._dispatch = command
+sys.exit(main.main(["parse"]))
+"""
+
+
+@posix_only
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_during_a_garbage_collection_is_not_lost(number):
+    code = SIGNAL_IN_A_COLLECTION.format(number=int(number), patience=PATIENCE)
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert (result.returncode, result.stderr) == (128 + number, b"")
+
+
 @posix_only
 def test_a_typed_line_is_answered_before_the_next():
     keyboard, terminal = os.openpty()
