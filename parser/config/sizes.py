@@ -35,7 +35,7 @@ _MEDIUM = {
     "pretraining.passes": 1,
     "pretraining.max_epochs": 10,
     "structured.beam_size": 4,
-    "structured.max_epochs": 2,
+    "structured.max_epochs": 0,  # after so much silver, global training on gold gains nothing
 }
 _SMALL = {
     **_MEDIUM,
@@ -51,7 +51,6 @@ _SMALL = {
     "pretraining.learning_rate": 0.005,
     "pretraining.weight_decay": 0.015,
     "structured.beam_size": 1,
-    "structured.max_epochs": 0,
 }
 _LARGE = {
     **_MEDIUM,
@@ -67,11 +66,10 @@ _LARGE = {
     "network.dropout": 0.1,
     "pretraining.learning_rate": 0.002,
     "pretraining.weight_decay": 0.04,
-    "structured.beam_size": 6,
 }
 
 SIZES = {
     "small": Size("fast", _SMALL, 5e-5),
-    "medium": Size("accurate", _MEDIUM, 1.8e-4),
-    "large": Size("accurate", _LARGE, 4e-4),
+    "medium": Size("accurate", _MEDIUM, 1.2e-4),
+    "large": Size("accurate", _LARGE, 2.4e-4),
 }
