@@ -35,7 +35,10 @@ _MEDIUM = {
     "pretraining.passes": 1,
     "pretraining.max_epochs": 10,
     "structured.beam_size": 4,
-    "structured.max_epochs": 0,  # after so much silver, global training on gold gains nothing
+    # At the preset's rate, global training on gold alone undoes some of what silver taught.
+    "structured.learning_rate": 0.0001,
+    "structured.word_dropout": 0.1,
+    "structured.max_epochs": 1,
 }
 _SMALL = {
     **_MEDIUM,
@@ -51,6 +54,7 @@ _SMALL = {
     "pretraining.learning_rate": 0.005,
     "pretraining.weight_decay": 0.015,
     "structured.beam_size": 1,
+    "structured.max_epochs": 0,
 }
 _LARGE = {
     **_MEDIUM,
@@ -66,10 +70,11 @@ _LARGE = {
     "network.dropout": 0.1,
     "pretraining.learning_rate": 0.002,
     "pretraining.weight_decay": 0.04,
+    "structured.max_epochs": 0,
 }
 
 SIZES = {
     "small": Size("fast", _SMALL, 5e-5),
     "medium": Size("accurate", _MEDIUM, 1.2e-4),
-    "large": Size("accurate", _LARGE, 2.4e-4),
+    "large": Size("accurate", _LARGE, 3.5e-4),
 }
