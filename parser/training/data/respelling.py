@@ -12,7 +12,8 @@ from parser.training.data.gold_text import GoldToken, Line, Paragraph, with_gap
 
 MAX_PARAGRAPH_SENTENCES = 6
 MAX_HEADING_TOKENS = 9
-WIDTHS = 30, 100
+# Of a page, and of a subtitle or a narrow column.
+WIDTHS, NARROW_WIDTHS = (30, 100), (8, 30)
 BULLETS = "-*•▪●–·◦+"
 DASHES = "-", "--", "–", "—"
 NUMBERINGS = "{n}.", "{n})", "({n})", "{a})", "({a})", "{a}."
@@ -96,7 +97,8 @@ class Respeller:
         ]
 
     def _wrapped(self, lines: Paragraph) -> Paragraph:
-        width, wrapped = self._random.randint(*WIDTHS), [list(line) for line in lines]
+        width = self._random.randint(*(NARROW_WIDTHS if self._chance(0.2) else WIDTHS))
+        wrapped = [list(line) for line in lines]
         column, since_space, last_space = 0, 0, None
         for line in wrapped:
             for place, token in enumerate(line):
