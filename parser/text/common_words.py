@@ -9,6 +9,7 @@ NUM_WORDS, MIN_COUNT, PER_LETTERS = 100, 5, 1_000_000
 # New data counts for half of a continued model's words once it has this many letters.
 HALF_SHARE_LETTERS = 200_000
 SAME_LANGUAGE_SHARE = 0.25
+MAX_REPEATS = 5  # of a word in a sample: a log repeats itself, and gets no richer by that
 
 
 class Sample(NamedTuple):
@@ -17,8 +18,9 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, forms: list[str]) -> "Sample":
-        words = [form for form in forms if form.isalpha()]
-        return cls(frozenset(map(str.lower, words)), _letters((word, 1) for word in words))
+        counts = Counter(filter(str.isalpha, forms))
+        capped = ((word, min(count, MAX_REPEATS)) for word, count in counts.items())
+        return cls(frozenset(map(str.lower, counts)), _letters(capped))
 
 
 class Fit(NamedTuple):

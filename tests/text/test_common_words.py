@@ -11,7 +11,7 @@ def test_a_rare_word_or_an_address_is_no_common_word():
 
 def test_each_word_counts_once_and_names_are_no_evidence():
     words = CommonWords.learn(ENGLISH, False, None)
-    fit = words.fit(Sample.of("is is is de kat The".split() * 20))
+    fit = words.fit(Sample.of("is is is de kat op een warme stoel The".split() * 20))
     assert fit.found == 2 and 2.9 < fit.expected <= 3
     assert words.fit(Sample.of("Anna Smith , 12".split())) == (0, 0)
 

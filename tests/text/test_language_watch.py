@@ -57,3 +57,7 @@ def test_a_later_document_in_another_language_is_noticed(warnings):
 
 def test_a_model_of_one_genre_takes_no_other_for_a_foreign_language(warnings):
     assert not warnings([OWN[30:]], own=OWN[:30] + UNKNOWN[:70])
+
+
+def test_a_text_that_repeats_itself_draws_no_warning(warnings):
+    assert not warnings([OWN[:2] + UNKNOWN[:2]] * 1000)
