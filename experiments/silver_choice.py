@@ -11,7 +11,6 @@ from experiments import common
 from experiments.reproduce import runner
 from experiments.reproduce.grid import VECTORS
 from experiments.reproduce.steps import Parse, Run, Silver, Text
-from parser.config.sizes import SIZES
 
 TEACHER = Run(
     "en_ewt-transformer", "transformer", encoder=common.ENGLISH_ENCODER, also_test=("en_gum",)
@@ -28,17 +27,17 @@ SILVER = {
     "confident": Silver("teacher-confident", (LABELS,), min_confidence=0.92),
 }
 
-# The small size of `distill`, with the embeddings and positions of `fast`, for fewer epochs.
-_WIDER = (
-    "encoder.embedding_size",
-    "network.descendant_tokens",
-    "network.hidden_sizes",
-    "pretraining.max_epochs",
-)
 _COMPARED = (
-    *(f"{name}={value}" for name, value in SIZES["small"].settings.items() if name not in _WIDER),
+    "encoder.hidden_size=32",
+    "encoder.output_size=32",
+    "encoder.dropout=0.02",
+    "encoder.feature_dropout=0.1",
     "network.hidden_sizes=64",
+    "network.dropout=0.0",
+    "pretraining.weight_decay=0.03",
+    "pretraining.word_dropout=1.0",
     "pretraining.max_epochs=8",
+    "vectors.max_new_words=15000",
 )
 
 COMPARED = [
