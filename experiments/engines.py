@@ -1,6 +1,6 @@
-"""Compares the native engine with JAX, on the bundled models and on their compact exports.
+"""Compares the native engine with JAX, on models and on their compact exports.
 
-python -m experiments.engines --treebank=FOLDER [--models=en,en_fast]
+python -m experiments.engines --treebank=FOLDER --models=FOLDER,...
 
 Arcs and LAS are on dev. The calibration error is on test, since dev is what it was fitted to.
 """
@@ -19,7 +19,7 @@ from parser.pipeline import model_names
 from parser.pipeline.engine import JAX, NATIVE
 
 TREEBANK = flags.DEFINE_string("treebank", None, "A folder such as en_ewt.", required=True)
-MODELS = flags.DEFINE_list("models", ["en", "en_fast"], "Folders, or names of bundled models.")
+MODELS = flags.DEFINE_list("models", None, "Folders of models as they are trained.", required=True)
 
 
 def compare(name: str | Path, folder: Path) -> dict[str, Any]:
@@ -55,8 +55,8 @@ def main(_: list[str]) -> None:
             common.arcbeam(
                 "export", f"--model={name}", f"--output={small}", "--output_format=compact"
             )
-            for label, model in {name: name, f"{name}, compact": small}.items():
-                result[label] = compare(model, Path(scratch))
+            for suffix, model in {"": name, ", compact": small}.items():
+                result[Path(name).name + suffix] = compare(model, Path(scratch))
     common.save_result("engines", result)
 
 

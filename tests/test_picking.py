@@ -5,7 +5,8 @@ from parser import picking
 from parser.corpus import guesses
 from tests.support.helpers import SAMPLE, assert_valid, conllu_of, sentences_in, write
 
-TEXTS = [sentence.text for sentence in parser.read(SAMPLE)]
+# `en` is sure of nearly all of the sample, so each sentence gets a word out of place.
+TEXTS = [" ".join([*s.forms[1:-1], s.forms[0], s.forms[-1]]) for s in parser.read(SAMPLE)]
 
 
 @pytest.fixture

@@ -35,7 +35,7 @@ ROUNDS = flags.DEFINE_integer("rounds", 3, "Timed rounds.", lower_bound=1)
 PLOT = flags.DEFINE_string("plot", None, "Draw LAS against speed to this file.")
 NAME = flags.DEFINE_string("name", "speed", "Names the result file.")
 
-BUNDLED = ("en_fast", "en")
+BUNDLED = ("en_fast", "en", "en_large")
 PRESETS = (
     "accurate",
     "fast",

@@ -47,7 +47,7 @@ def test_score_takes_any_tree_and_nothing_else(model):
     assert scores[0] > scores[1] > scores[2] == -np.inf
     unlearned = best.copy()
     unlearned.heads[0] = 4  # a subject under the object, which lifting moves back to the verb
-    assert model.score(unlearned) == pytest.approx(scores[:1])
+    assert model.score([unlearned, crossing, unknown]) == pytest.approx(scores)
     with pytest.raises(parser.ArcbeamError, match="HEAD is missing"):
         model.score([WORDS])
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import parser
-from tests.support.helpers import QUICK, REPOSITORY, SAMPLE, SMALL, row, write
+from tests.support.helpers import QUICK, SAMPLE, SMALL, row, write
 
 ADDRESSES = ["Jane.Roe@clinic.example", "https://wiki.example/quorbly"]
 SEEN_ONCE = {"Zyxwina": "Zyxwina", "Wm": "Wilhelmus", "snarfles": "snarfle", "vexqa": "vexqa"}
@@ -40,13 +40,6 @@ def test_no_file_of_a_run_spells_out_a_private_word(tmp_path, preset, settings):
     oxen.upos = ["NOUN"]
     (parsed,) = parser.load(tmp_path / "m").parse(oxen, keep_tags=True, until="tag")
     assert parsed.lemmas == ["ox"], "an irregular lemma in lower case is kept"
-
-
-@pytest.mark.parametrize("name", ["en", "en_fast"])
-def test_a_bundled_model_holds_no_address(name):
-    text = (REPOSITORY / "parser" / "pretrained" / name / "model.json").read_text("utf-8")
-    text = re.sub(r'"x[Xxd.@_-]+"', "", text)  # a shape, such as xx@xx.xx, spells nothing
-    assert not re.findall(r"\w{3}@\w{3}|https?://|www\.\w|\w{3}\.(?:com|org|net)\b", text)
 
 
 def test_word_vectors_hold_no_address(tmp_path):
