@@ -6,7 +6,8 @@ from parser.corpus import guesses
 from tests.support.helpers import SAMPLE, assert_valid, conllu_of, sentences_in, write
 
 # `en` is sure of nearly all of the sample, so each sentence gets a word out of place.
-TEXTS = [" ".join([*s.forms[1:-1], s.forms[0], s.forms[-1]]) for s in parser.read(SAMPLE)]
+WORDS = [sentence.text.split() for sentence in parser.read(SAMPLE)]
+TEXTS = [" ".join([*words[1:-1], words[0], words[-1]]) for words in WORDS]
 
 
 @pytest.fixture

@@ -72,10 +72,10 @@ def test_a_margin_of_0_is_greedy_and_confidences_follow_the_pruned_tree(model):
 
     rng, words = np.random.default_rng(0), [w for s in parser.read(SAMPLE) for w in s.forms]
     salads = rng.choice(words, (40, 9)).tolist()
-    pruned = heads(beam_margin=0)
-    assert pruned == heads(beam_size=1) != heads(kbest=1)
-    assert heads(beam_margin=0, decoder="structured") == heads(beam_size=1, decoder="structured")
-    assert pruned == heads(beam_margin=0, confidence=True)
+    for decoder in ("softmax", "structured"):
+        greedy = heads(beam_size=1, decoder=decoder)
+        assert heads(beam_margin=0, decoder=decoder) == greedy != heads(kbest=1, decoder=decoder)
+    assert heads(beam_margin=0) == heads(beam_margin=0, confidence=True)
     assert heads(beam_margin=np.inf) == heads(kbest=1)
 
 

@@ -154,6 +154,7 @@ def test_a_script_without_spaces_and_words_with_spaces_are_learned(tmp_path):
     assert any(" " in form for sentence in sentences for form in sentence.forms)
     path = write(tmp_path / "unspaced.conllu", conllu_of(sentences))
     settings = QUICK | {"structured.max_epochs": 0, "pretraining.max_epochs": 1}
+    settings["tokenizer.max_epochs"] = 16
     model = parser.train(path, tmp_path / "m", dev=path, preset="weiss", settings=settings)
     parsed = model.parse("".join(sentence.text for sentence in sentences))
     assert parser.evaluate(path, parsed)["Words"] > 90
