@@ -36,7 +36,7 @@ def measure(name: str) -> dict[str, Any]:
     treebank, size = common.BUNDLED[name]
     model, folder = parser.load(model_names.Bundled(name)), Path(TREEBANKS.value, treebank)
     result = {"treebank": treebank, "size": size, **common.provenance()}
-    result["bytes"] = sum(Path(file).stat().st_size for file in model_names.files_of(name))
+    result["bytes"] = common.model_bytes(name)
     files = {split: common.split_file(folder, split) for split in ("dev", "test")}
     if other := UNSEEN.get(treebank):
         files[f"{other} test"] = common.split_file(folder.with_name(other), "test")

@@ -14,6 +14,7 @@ import numpy as np
 
 import parser
 from parser.corpus.trees import universal_label
+from parser.pipeline import model_names
 
 RESULTS = Path(__file__).parent / "results"
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
@@ -37,6 +38,10 @@ def split_file(treebank: str | Path, split: str) -> Path:
     for path in sorted(Path(treebank).glob(f"*-{split}.conllu*")):
         return path
     sys.exit(f"{treebank}: holds no file named *-{split}.conllu")
+
+
+def model_bytes(name_or_folder: str | Path) -> int:
+    return sum(Path(file).stat().st_size for file in model_names.files_of(name_or_folder))
 
 
 def write_conllu(sentences: Iterable[parser.Sentence], path: Path) -> Path:

@@ -15,7 +15,6 @@ from absl import app, flags
 import parser
 from experiments import common
 from experiments.raw_text import running_text
-from parser.pipeline import model_names
 from parser.pipeline.engine import JAX, NATIVE
 
 TREEBANK = flags.DEFINE_string("treebank", None, "A folder such as en_ewt.", required=True)
@@ -25,8 +24,7 @@ MODELS = flags.DEFINE_list("models", None, "Folders of models as they are traine
 def compare(name: str | Path, folder: Path) -> dict[str, Any]:
     dev, test = (list(parser.read(common.split_file(TREEBANK.value, s))) for s in ("dev", "test"))
     gold, parses = common.write_conllu(dev, folder / "gold.conllu"), []
-    size = sum(Path(path).stat().st_size for path in model_names.files_of(name))
-    result: dict[str, Any] = {"MB": round(size / 1e6, 2)}
+    result: dict[str, Any] = {"MB": round(common.model_bytes(name) / 1e6, 2)}
     for engine in (JAX, NATIVE):
         model = parser.load(name, engine)
         parses.append(model.parse(map(common.words_only, dev)))

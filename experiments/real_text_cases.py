@@ -10,6 +10,10 @@ import parser
 CASES = Path(__file__).parents[1] / "tests" / "data" / "real_text.jsonl"
 
 
+def read_cases() -> list[dict[str, Any]]:
+    return list(map(json.loads, CASES.read_bytes().splitlines()))
+
+
 def passes(model: parser.Model, case: dict[str, Any]) -> bool:
     """A case has a text, and its sentences, tokens or words, or some forms' lemmas or UPOS."""
     sentences = model.parse(case["text"])
@@ -27,7 +31,7 @@ def passes(model: parser.Model, case: dict[str, Any]) -> bool:
 
 def on_cases(model: parser.Model) -> dict[str, Any]:
     kinds = defaultdict(list)
-    for case in map(json.loads, CASES.read_bytes().splitlines()):
+    for case in read_cases():
         kinds[case["kind"]].append(passes(model, case))
     return {
         "cases": sum(map(len, kinds.values())),

@@ -9,7 +9,7 @@ import parser
 from experiments import common, real_text_cases
 from parser.pipeline import model_folder, model_names
 
-CASES = list(map(json.loads, real_text_cases.CASES.read_bytes().splitlines()))
+CASES = real_text_cases.read_cases()
 STILL_WRONG = {
     "The leaves fell.",
     "The new app lets you share photos.",
@@ -33,8 +33,7 @@ def test_en_passes_the_real_text_cases(en):
 
 
 def test_the_english_models_take_under_twenty_megabytes():
-    files = (path for name in ("en_fast", "en", "en_large") for path in model_names.files_of(name))
-    assert sum(path.stat().st_size for path in files) < 20_000_000
+    assert sum(map(common.model_bytes, ("en_fast", "en", "en_large"))) < 20_000_000
 
 
 @each_model
@@ -48,7 +47,7 @@ def test_a_model_holds_no_address(name):
 @each_model
 def test_a_card_shows_the_recorded_scores_of_the_stored_model(name):
     result = json.loads((common.RESULTS / f"{name}.json").read_bytes())
-    assert result["bytes"] == sum(path.stat().st_size for path in model_names.files_of(name))
+    assert result["bytes"] == common.model_bytes(name)
     scores = result["test, raw text"]
     assert model_names.bundled_scores()[name]["LAS"] == scores["LAS"]
     row = " | ".join(f"{scores[metric]:.2f}" for metric in common.METRICS)

@@ -6,10 +6,10 @@ import pytest
 import safetensors.numpy
 
 import parser
+from experiments.common import model_bytes
 from parser.base.errors import ArcbeamError
 from parser.loading import model_of
 from parser.pipeline import compact, model_folder
-from parser.pipeline.model_names import files_of
 from tests.support.helpers import SAMPLE, SMALL
 
 
@@ -34,14 +34,16 @@ def test_tables_get_four_bits_and_layers_eight():
     assert (found["a/bias"] == values[5]).all() and (found["b"] == values[:9]).all()
 
 
-def test_a_compact_model_is_smaller_and_parses_alike_on_both_engines(arcbeam, trained, tmp_path):
-    folders = trained("accurate"), exported(arcbeam, trained("accurate"), tmp_path / "small")
-    whole, small = (sum(path.stat().st_size for path in files_of(own)) for own in folders)
-    assert small < whole
-    assert len({json.dumps(model_folder.read(own).components.describe()) for own in folders}) == 1
-    wanted = parser.load(folders[0]).parse(parser.read(SAMPLE))
+def test_a_compact_en_is_small_and_parses_alike_on_both_engines(arcbeam, en, tmp_path):
+    saved, whole = model_folder.read("en"), tmp_path / "whole"
+    model_folder.save(saved.components, saved.weights, saved.info, whole)
+    folder = exported(arcbeam, whole, tmp_path / "small")
+    assert model_bytes(folder) < model_bytes(whole) / 3
+    parts = model_folder.read(folder).components, en.engine.components
+    assert len({json.dumps(components.describe()) for components in parts}) == 1
+    wanted = en.parse(parser.read(SAMPLE))
     for engine in ("native", "jax"):
-        assert parser.evaluate(wanted, parser.load(folders[1], engine).parse(wanted))["LAS"] > 97
+        assert parser.evaluate(wanted, parser.load(folder, engine).parse(wanted))["LAS"] > 97
 
 
 def test_a_compact_model_can_be_continued(arcbeam, trained, tmp_path):
