@@ -8,7 +8,8 @@
 
 namespace KERNEL {
 
-constexpr int LANES = 8, DEPTH = 8, TILE_ROWS = 4, TILE_VECTORS = 2;
+// With more rows, a tile's weights and sums no longer fit the 16 registers.
+constexpr int LANES = 8, DEPTH = 8, TILE_ROWS = 2, TILE_VECTORS = 4;
 using Floats = float __attribute__((vector_size(32)));
 using Ints = std::int32_t __attribute__((vector_size(32)));
 
