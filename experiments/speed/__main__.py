@@ -117,7 +117,8 @@ def python(cores: set[int], cache: Path, *arguments: object) -> tuple[str, float
     command, start = [sys.executable, *map(str, arguments)], time.perf_counter()
     output = subprocess.check_output(
         command,
-        env=os.environ | {"ARCBEAM_PROGRAM_CACHE": str(cache)},
+        # JAX's own cache would replace ours, and be warm on the very first start.
+        env=os.environ | {"ARCBEAM_PROGRAM_CACHE": str(cache), "JAX_COMPILATION_CACHE_DIR": ""},
         preexec_fn=lambda: os.sched_setaffinity(0, cores),
         text=True,
     )

@@ -47,6 +47,7 @@ LABEL_OFFSETS = {
     "mst": (7, -10),
     "chen_manning": (-20, -14),
     "en_fast on JAX": (-78, 4),
+    "en on JAX": (-26, -14),
 }
 # Their LAS is not what the preset reaches, so the plot leaves them out.
 ONE_EPOCH = ("weiss_large", "transformer")
