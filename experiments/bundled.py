@@ -24,6 +24,8 @@ LEXICON = flags.DEFINE_string("lexicon", "", "English irregular forms.")
 CHOSEN = flags.DEFINE_list("models", list(common.BUNDLED), "Which of them to build.")
 RUNS = flags.DEFINE_string("runs", "runs", "Where the models and their work go.")
 
+MAX_MEGABYTES = 4.95  # for each language but English, since all of them are in one package
+
 
 def build(name: str, runs: Path, other_flags: list[str]) -> None:
     treebank, size = common.BUNDLED[name]
@@ -44,7 +46,8 @@ def build(name: str, runs: Path, other_flags: list[str]) -> None:
         *other_flags,
     )
     options = f"--output={model_names.BUNDLED / name}", "--output_format=compact", "--overwrite"
-    common.arcbeam("export", f"--model={runs / name}", *options)
+    limit = [] if language == "en" else [f"--max_megabytes={MAX_MEGABYTES}"]
+    common.arcbeam("export", f"--model={runs / name}", *options, *limit)
 
 
 def main(arguments: list[str]) -> None:

@@ -6,6 +6,7 @@ With --output_format=stablehlo, compiles a model's tagger and search for use wit
 """
 
 import logging
+import math
 from pathlib import Path
 
 from absl import flags
@@ -13,6 +14,7 @@ from absl import flags
 from parser.cli import common
 from parser.loading import model_of
 from parser.pipeline import model_folder, model_names
+from parser.training import pruning
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +25,9 @@ def define_flags(values: flags.FlagValues) -> None:
     )
     flags.DEFINE_string("output", None, "The folder for the exported model.", values)
     flags.DEFINE_enum("output_format", "model", list(EXPORTERS), "What to write.", values)
+    flags.DEFINE_float(
+        "max_megabytes", None, "A compact model drops rare words to fit.", 0.01, flag_values=values
+    )
     flags.DEFINE_integer("rows", 32, "Sentences in a StableHLO batch.", 1, flag_values=values)
     flags.DEFINE_integer("row_words", 128, "Its longest sentence.", 1, flag_values=values)
     flags.DEFINE_bool("overwrite", False, "Replace an export in that folder.", values)
@@ -31,6 +36,8 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues, operands: list[str]) -> None:
     common.refuse_operands(operands)
     common.require(values, "model", "output")
+    if values.max_megabytes is not None and values.output_format != "compact":
+        raise common.UsageError("--max_megabytes needs --output_format=compact")
     model, output = map(common.expand_home, (values.model, values.output))
     EXPORTERS[values.output_format](model, output, values)
 
@@ -48,10 +55,9 @@ def _export_compact(model: str, output: str, values: flags.FlagValues) -> None:
     saved = model_folder.read(model)
     if not saved.is_unedited:
         model_of(saved)  # or the export's checksum would vouch for weights that do not fit
-    info = saved.info | {"compact": True}
-    files = model_folder.encode(saved.components, saved.weights, info, is_compact=True)
+    files = pruning.compact_within(saved, values.max_megabytes or math.inf)
     model_folder.write(files, Path(output))
-    logger.info("saved %s, in %.1f MB", values.output, sum(map(len, files)) / 1e6)
+    logger.info("saved %s, in %.1f MB", values.output, pruning.megabytes(files))
 
 
 def _export_stablehlo(model: str, output: str, values: flags.FlagValues) -> None:

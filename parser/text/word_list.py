@@ -125,6 +125,15 @@ class WordList:
             {key: " ".join(groups[key]) for key in sorted(groups)}, dict(sorted(kinds.items()))
         )
 
+    def commonest(self, share: float) -> "WordList":
+        """Returns a list of about that share of the words. Those that are alike go together."""
+        groups, room = {}, share * len(self._entries)
+        for key in sorted(self._groups, key=lambda key: -int(key.split()[0])):
+            if room > 0:
+                groups[key] = self._groups[key]
+                room -= groups[key].count(" ") + 1
+        return WordList(dict(sorted(groups.items())), self.abbreviations)
+
     def describe(self) -> dict[str, Any]:
         return {"words": self._groups, "abbreviations": self.abbreviations}
 

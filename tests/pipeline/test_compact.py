@@ -13,8 +13,10 @@ from parser.pipeline import compact, model_folder
 from tests.support.helpers import SAMPLE, SMALL
 
 
-def exported(arcbeam, model, folder):
-    result = arcbeam("export", f"--model={model}", f"--output={folder}", "--output_format=compact")
+def exported(arcbeam, model, folder, *options):
+    result = arcbeam(
+        "export", f"--model={model}", f"--output={folder}", "--output_format=compact", *options
+    )
     assert result.code == 0, result.err
     return folder
 
@@ -62,6 +64,48 @@ def test_any_kind_of_model_can_be_compact(arcbeam, tiny, tmp_path):
         parser.load(exported(arcbeam, tiny, tmp_path / "small")),
     )
     assert parser.evaluate(parser.load(tiny).parse(gold), model.parse(gold))["LAS"] > 90
+
+
+def test_a_model_loses_only_its_rarest_words_to_fit_a_size(arcbeam, tmp_path):
+    folder = exported(arcbeam, "en_fast", tmp_path / "small", "--max_megabytes=3")
+    assert 2.9e6 < model_bytes(folder) <= 3e6
+    whole, small = (model_folder.read(model) for model in ("en_fast", folder))
+    old, new = (model.components.describe() for model in (whole, small))
+    for part, field in (("tagger", "features"), ("vectors", "words")):
+        count = round(small.info["vocabulary_share"] * len(old[part][field]))
+        assert new[part][field] == old[part][field][:count]
+    words = small.components.word_list
+    assert words.frequency("house") == whole.components.word_list.frequency("house") > 0
+    assert new["word_list"]["words"].items() < old["word_list"]["words"].items()
+    wanted = parser.load("en_fast").parse(parser.read(SAMPLE))
+    for engine in ("native", "jax"):
+        assert parser.evaluate(wanted, parser.load(folder, engine).parse(wanted))["LAS"] > 95
+
+
+def test_a_model_with_a_tagger_can_be_fitted_to_a_size(arcbeam, tiny, tmp_path):
+    limit = model_bytes(exported(arcbeam, tiny, tmp_path / "whole")) - 2000
+    folder = exported(arcbeam, tiny, tmp_path / "small", f"--max_megabytes={limit / 1e6}")
+    assert model_bytes(folder) <= limit
+    gold = list(parser.read(SAMPLE))
+    assert (
+        parser.evaluate(parser.load(tiny).parse(gold), parser.load(folder).parse(gold))["LAS"] > 70
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (
+            ["--output_format=compact", "--max_megabytes=0.01"],
+            "does not fit into 0.01 MB; it takes",
+        ),
+        (["--output_format=compact", "--max_megabytes=0"], "max_megabytes"),
+        (["--max_megabytes=5"], "needs --output_format=compact"),
+    ],
+)
+def test_a_size_that_cannot_be_had_is_refused(options, message, arcbeam, tiny, tmp_path):
+    result = arcbeam("export", f"--model={tiny}", f"--output={tmp_path / 'small'}", *options)
+    assert result.code and message in result.err and not (tmp_path / "small").exists()
 
 
 def test_an_export_replaces_neither_its_source_nor_another_model(arcbeam, tiny, tmp_path):
