@@ -1,6 +1,7 @@
 """A cache for what is computed from each word."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import islice
 from typing import TypeVar
 
 from parser.base.limits import MAX_FEATURE_CHARS
@@ -30,3 +31,9 @@ class Memo(dict[Key, Value]):
         if len(word) <= MAX_FEATURE_CHARS:  # type: ignore[arg-type]
             self[key] = value
         return value
+
+    def add(self, values: Mapping[Key, Value]) -> None:
+        """Keeps what was computed elsewhere, for words that are not too long."""
+        if len(self) + len(values) > CACHE_ENTRIES:
+            self.clear()
+        self.update(islice(values.items(), CACHE_ENTRIES))

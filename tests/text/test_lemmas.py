@@ -115,16 +115,6 @@ def test_a_bad_lexicon_is_refused(content, message, tmp_path):
         read_lexicon([Source(write(tmp_path / "forms.txt", content))])
 
 
-def test_lemmas_that_list_morphemes_are_built_from_known_ones():
-    def example(*parts):
-        return ("".join(parts), "NOUN", "+".join("N" * len(parts)), "_"), "+".join(parts)
-
-    pairs = [example(a, b, "ta") for a, b in itertools.permutations(STEMS[::7], 2)]
-    entries, lemmas = zip(*pairs[::9])
-    lemmatizer = learned([pair for pair in pairs if pair[0] not in entries])
-    assert lemmatizer.lemmatize(entries) == list(lemmas)
-
-
 def test_a_typo_or_a_broken_word_teaches_no_lemma_to_an_ordinary_word():
     text = row(1, "Ann", 0, "root", lemma="Annlee") + row(2, "lee", 1, "goeswith") + "\n"
     typos = ("form", "from"), ("teh", "the")

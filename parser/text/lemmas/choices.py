@@ -24,12 +24,22 @@ class Choice(NamedTuple):
     right: int
 
 
+class Table(NamedTuple):
+    """Many choices as arrays. The alternatives of all are numbered in a row."""
+
+    features: np.ndarray
+    alternatives: np.ndarray  # that has each of the features
+    counts: np.ndarray  # of each choice's alternatives
+    right: np.ndarray  # each choice's alternative
+    words: np.ndarray  # a small number for each choice's word
+
+
 def score(weights: Weights, features: Iterable[str]) -> float:
     return sum(map(weights.get, features, repeat(0.0)))
 
 
 def fit(choices: Iterable[Choice], prior: Weights) -> dict[str, float]:
-    """Minimises the cross-entropy by AdaGrad, with each weight drawn towards `prior` or 0."""
+    """Each weight is drawn towards `prior`, or 0."""
     numbers = {name: number for number, name in enumerate(prior)}
     words: dict[str, int] = {}
     ids, sizes, counts, owners, right = list[int](), list[int](), [], [], []
@@ -41,29 +51,30 @@ def fit(choices: Iterable[Choice], prior: Weights) -> dict[str, float]:
         ids += [numbers.setdefault(f, len(numbers)) for each in alternatives for f in each]
     if not right:
         return dict(prior)
-    features, rows = np.array(ids), np.arange(len(sizes)).repeat(sizes)
-    groups = np.arange(len(counts)).repeat(counts)
-    pairs = np.unique(features * len(words) + np.array(owners)[groups[rows]])
-    is_kept = (
-        np.bincount(pairs // len(words), minlength=len(numbers))[features] >= MIN_FEATURE_WORDS
-    )
-    features, rows = features[is_kept], rows[is_kept]
+    rows = np.arange(len(sizes)).repeat(sizes)
+    table = Table(np.array(ids), rows, np.array(counts), np.array(right), np.array(owners))
     centre = np.pad(np.array(list(prior.values())), (0, len(numbers) - len(prior)))
-    weights, squares, starts = (
-        centre.copy(),
-        np.full(len(numbers), 1e-3),
-        np.cumsum(counts) - counts,
-    )
+    pruned = zip(numbers, fit_table(table, centre).round(2).tolist())
+    return dict(sorted((name, weight) for name, weight in pruned if abs(weight) >= MIN_WEIGHT))
+
+
+def fit_table(table: Table, centre: np.ndarray, rate: float = LEARNING_RATE) -> np.ndarray:
+    """Minimises the cross-entropy by AdaGrad, with the weights drawn towards `centre`."""
+    features, rows, counts, right, words = table
+    groups, num_words = np.arange(len(counts)).repeat(counts), words.max() + 1
+    pairs = np.unique(features * num_words + words[groups[rows]])
+    is_kept = np.bincount(pairs // num_words, minlength=len(centre))[features] >= MIN_FEATURE_WORDS
+    features, rows = features[is_kept], rows[is_kept]
+    weights, squares, starts = centre.copy(), np.full(len(centre), 1e-3), counts.cumsum() - counts
     for _ in range(ITERATIONS):
-        scores = np.bincount(rows, weights[features], len(sizes))
+        scores = np.bincount(rows, weights[features], len(groups))
         errors = np.exp(scores - np.maximum.reduceat(scores, starts)[groups])
         errors /= np.add.reduceat(errors, starts)[groups]
         errors[right] -= 1
-        gradient = np.bincount(features, errors[rows], len(numbers)) + L2 * (weights - centre)
+        gradient = np.bincount(features, errors[rows], len(centre)) + L2 * (weights - centre)
         squares += gradient**2
-        weights -= LEARNING_RATE * gradient / np.sqrt(squares)
-    pruned = zip(numbers, weights.round(2).tolist())
-    return dict(sorted((name, weight) for name, weight in pruned if abs(weight) >= MIN_WEIGHT))
+        weights -= rate * gradient / np.sqrt(squares)
+    return weights
 
 
 def with_wrong_tags(

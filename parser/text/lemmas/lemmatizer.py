@@ -2,6 +2,7 @@
 
 A rule is looked up by the word and its tags. Failing that, an encoder's rule or that of the word's
 suffix makes a guess. Unless the guess is a known lemma, a linear model has the last word.
+Lemmas that list morphemes have a model of their own. If most do, the table holds only its mistakes.
 """
 
 import functools
@@ -32,7 +33,7 @@ MIN_HOMOGRAPH_COUNT = 10
 def _plain(form: str, folding: Folding) -> str:
     """Returns the folded form with straight apostrophes. A lone quote is often its own lemma."""
     form = folding.for_lemma(form)
-    return straighten_quotes(form) if len(form) > 1 else form
+    return form if form.isalnum() or len(form) < 2 else straighten_quotes(form)
 
 
 def _is_example(form: str, lemma: str) -> bool:
@@ -132,15 +133,16 @@ class Lemmatizer:
             for entry, lemma in examples
             if _is_example(entry[0], lemma)
         )
-        model = cls(folding, words, *_learn_table(counts, base))
-        counts = Counter({k: n for k, n in counts.items() if not is_address(f"{k[0][0]} {k[1]}")})
-        model.homographs = (base.homographs if base else {}) | _homographs(counts)
-        model.ranker = Ranker.count(counts, words, lexicon or {}, base.ranker if base else None)
+        public = Counter({k: n for k, n in counts.items() if not is_address(f"{k[0][0]} {k[1]}")})
         old = base.morphemes if base else None
-        if separator := old.separator if old else find_separator(counts):
-            model.morphemes = Morphemes.learn(counts, separator, old)
-        else:
-            model.ranker.fit(counts)
+        separator = old.separator if old else find_separator(public)
+        morphemes = Morphemes.learn(public, separator, old) if separator else None
+        for_all = morphemes if morphemes and morphemes.is_usual else None
+        model = cls(folding, words, *_learn_table(counts, base, for_all))
+        model.homographs = (base.homographs if base else {}) | _homographs(public)
+        model.morphemes, ranked = morphemes, {} if for_all else public
+        model.ranker = Ranker.count(ranked, words, lexicon or {}, base.ranker if base else None)
+        model.ranker.fit(ranked)
         return model
 
     def describe(self) -> dict[str, Any]:
@@ -173,11 +175,14 @@ class Lemmatizer:
         chosen = {
             rule for form, lemma, rule in zip(forms, lemmas, rules) if (form, lemma) in wanted
         }
-        chosen |= {rule for rule, count in counts.items() if count >= MIN_RULE_WORDS}
+        if not (self.morphemes and self.morphemes.is_usual):
+            chosen |= {rule for rule, count in counts.items() if count >= MIN_RULE_WORDS}
         return sorted(chosen - {NO_RULE})
 
     def lemmatize(self, entries: Iterable[Entry] | Iterable[tuple[*Entry, int]]) -> list[str]:
         """An entry may end with the number of the rule that an encoder chose."""
+        if self.morphemes:
+            return self._by_morphemes(self.morphemes, list(entries))
         return list(map(self._lemmas.__getitem__, entries))
 
     @functools.cached_property
@@ -186,7 +191,25 @@ class Lemmatizer:
         keys = [key[1:] for key in self.table if key.startswith(("=", "~"))]
         return {key.partition("\t")[0].lower() for key in (*keys, *self.homographs)}
 
-    def _lemma(self, given: tuple) -> str:
+    def _by_morphemes(self, morphemes: Morphemes, entries: Sequence[tuple]) -> list[str]:
+        lemmas = list(map(self._lemmas.get, entries))
+        missing = dict.fromkeys(given for given, lemma in zip(entries, lemmas) if lemma is None)
+        forms = {given: _plain(given[0], self.folding) for given in missing}
+        new = [given for given in forms if len(given[0]) <= MAX_FEATURE_CHARS]
+        guesses = morphemes.lemmas([forms[given] for given in new], [given[2] for given in new])
+        listed, lexicon = self._listed_words, self.ranker.lexicon if self.ranker else {}
+        found = dict(zip(new, map(nfc, guesses)))
+        for given in new:
+            if not morphemes.is_usual:
+                is_list = morphemes.separator in found[given]
+                found[given] = self._lemma(given, found[given] if is_list else None)
+            elif (lower := forms[given].lower()) in listed or lower in lexicon:
+                found[given] = self._lemma(given, found[given])
+        self._lemmas.add(found)
+        forms |= found
+        return [lemma or forms[given] for given, lemma in zip(entries, lemmas)]
+
+    def _lemma(self, given: tuple, by_morphemes: str | None = None) -> str:
         form = _plain(given[0], self.folding)
         if len(form) > MAX_FEATURE_CHARS:
             return form
@@ -203,8 +226,8 @@ class Lemmatizer:
         if lower not in ranker.lexicon:
             if ranker.knows(guess, entry[1]):
                 return guess
-            if self.morphemes:
-                return nfc(self.morphemes.lemma(entry))
+            if by_morphemes:
+                return by_morphemes
         if ranker.is_safe(entry, guess, by_encoder=chosen is not None):
             return guess
         return nfc(ranker.lemma(entry, guess))
@@ -217,18 +240,21 @@ class Lemmatizer:
 
 
 def _learn_table(
-    counts: Counter[tuple[Entry, str]], base: Lemmatizer | None
+    counts: Counter[tuple[Entry, str]], base: Lemmatizer | None, morphemes: Morphemes | None
 ) -> tuple[list[Rule], dict[str, int]]:
     """Fills the table from general contexts to specific ones, noting only the exceptions.
 
     What `base` says of suffixes stands; what it says of words may be overruled.
     """
     numbers = {rule: number for number, rule in enumerate(base.rules if base else ())}
+    levels = NUM_LEXICAL_CONTEXTS + (0 if morphemes else 2 * len(SUFFIX_SIZES))
+    if morphemes:
+        counts = _exceptions(counts, morphemes, base._listed_words if base else set())
     items = _examples(counts, numbers)
     rules = list(numbers)
     table = dict(base.table) if base else {}
     predicted = [-1] * len(items)
-    for level in reversed(range(NUM_LEXICAL_CONTEXTS + 2 * len(SUFFIX_SIZES))):
+    for level in reversed(range(levels)):
         groups, is_lexical = defaultdict(list), level < NUM_LEXICAL_CONTEXTS
         for place, item in enumerate(items):
             groups[item.keys[level]].append(place)
@@ -255,6 +281,17 @@ def _learn_table(
                 for place in places:
                     predicted[place] = winner
     return rules, table
+
+
+def _exceptions(
+    counts: Counter[tuple[Entry, str]], morphemes: Morphemes, listed: set[str]
+) -> Counter[tuple[Entry, str]]:
+    """Returns the examples of the words that are `listed`, or that the model ever gets wrong."""
+    entries = [entry for entry, _ in counts]
+    guesses = morphemes.lemmas([entry[0] for entry in entries], [entry[2] for entry in entries])
+    wrong = {entry[0].lower() for (entry, lemma), guess in zip(counts, guesses) if guess != lemma}
+    wanted = wrong | listed
+    return Counter({pair: n for pair, n in counts.items() if pair[0][0].lower() in wanted})
 
 
 def _homograph_key(entry: Entry) -> str:

@@ -1,22 +1,36 @@
-"""Builds a lemma that lists morphemes, as `참여+하+ㄴ다` does, one character of the form at a time.
+"""Builds a lemma that lists morphemes, as `참여+하+ㄴ다` does, from the characters of the form.
 
-Each character is kept or replaced, and may get the separator after it. The choice reads the
-characters around it, the tags, and the known morphemes that end, begin or go on there.
+Each character is kept or replaced, and may get the separator after it. A linear model chooses for
+all characters at once. Half of the words of such a text are new, so a loop would be too slow.
 """
 
 import difflib
+import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Int
 
 from parser.text.lemmas import choices
+from parser.text.lemmas.hashed_spans import MIXER, HashedSpans, Numbers, joined, mixed
+from parser.text.lemmas.morpheme_features import (
+    MAX_MORPHEME_CHARS,
+    MIN_MORPHEME_COUNT,
+    Known,
+    character_features,
+    tag_features,
+)
 from parser.text.lemmas.rules import Entry
 
 SAME = "\t"  # stands for the character itself in what replaces it
-MIN_LISTING_SHARE = 0.1  # of the distinct words
-MIN_MORPHEME_COUNT, MAX_MORPHEME_CHARS = 2, 6
+# Of the distinct words. Finnish lists the parts of compounds, and Korean those of most words.
+MIN_LISTING_SHARE, USUAL_LISTING_SHARE = 0.1, 0.5
 TAG_NOISE = 0.4  # see `with_wrong_tags`
-WINDOWS = (2, 3), (3, 4), (1, 3), (2, 4), (3, 5), (1, 4), (2, 5), (0, 3)  # the character is at 2
+FOLDS = 10  # a word learns from the morphemes of the other folds, as if it were new
+WEIGHT_BITS, WEIGHT_STEP, LEARNING_RATE = 21, 1 / 16, 0.3
+BATCH_WORDS = 512
 
 
 def find_separator(examples: Mapping[tuple[Entry, str], int]) -> str | None:
@@ -29,154 +43,155 @@ def find_separator(examples: Mapping[tuple[Entry, str], int]) -> str | None:
     return next(common, None)
 
 
+class _Options(NamedTuple):
+    """Each thing that a character may become, other than itself."""
+
+    characters: Numbers  # in rising order
+    outputs: Numbers  # 0 adds only the separator
+    weights: Int[np.ndarray, "features options"]  # their places
+
+
 class Morphemes:
-    """`outputs` lists what else a character can become. `known` counts the morphemes."""
+    """`outputs` lists what else a character can become. `known` counts the morphemes.
+
+    If lists are not the treebank's usual lemma, it leaves the other words to the edit rules.
+    Weights are found by hashing. Those that are not 0 are `gaps` apart, and so many `steps` high.
+    """
 
     def __init__(
         self,
         separator: str,
+        is_usual: bool,
         outputs: Mapping[str, Sequence[str]],
         known: Mapping[str, int],
-        weights: dict[str, dict[str, float]],
+        gaps: Sequence[int] = (),
+        steps: Sequence[int] = (),
     ) -> None:
-        self.separator, self.outputs, self.known, self.weights = separator, outputs, known, weights
+        self.separator, self.outputs, self.known = separator, outputs, known
+        self.is_usual = is_usual
+        self._known, self._tags = Known(known), tag_features(separator)
+        self._weights = np.zeros(2**WEIGHT_BITS, np.int8)
+        self._weights[np.cumsum(gaps, dtype=int)] = steps
+        listed = [(c, output) for c in sorted(outputs) for output in outputs[c]]
+        self._outputs = [SAME + separator, *(output for _, output in listed)]
+        self._keys = HashedSpans(self._outputs).words()
+        self._sources = np.array([ord(character) for character, _ in listed], int)
+        parts = [[""], *(output.replace(SAME, c).split(separator) for c, output in listed)]
+        self._firsts = HashedSpans([own[0] for own in parts]).words()
+        self._lasts = HashedSpans([own[-1] for own in parts]).words()
+        self._last_lengths = np.array([len(own[-1]) for own in parts])
+        self._is_cut = np.array([len(own) > 1 for own in parts])
 
     @classmethod
     def learn(
         cls, examples: Mapping[tuple[Entry, str], int], separator: str, base: "Morphemes | None"
     ) -> "Morphemes":
-        aligned = {
-            (entry, lemma): _aligned(entry[0], lemma, separator) for entry, lemma in examples
-        }
+        aligned = [_aligned(entry[0], lemma, separator) for entry, lemma in examples]
+        entries = [entry for entry, _ in choices.with_wrong_tags(examples, TAG_NOISE)]
+        words = np.array([zlib.crc32(entry[0].encode(errors="replace")) for entry in entries], int)
         outputs = defaultdict(set, {c: set(o) for c, o in base.outputs.items()} if base else {})
-        counts = Counter(base.known if base else {})
-        for (entry, lemma), own in aligned.items():
-            counts.update(lemma.split(separator) * examples[entry, lemma])
+        in_fold = [Counter[str]() for _ in range(FOLDS)]
+        for ((entry, lemma), times), own, word in zip(examples.items(), aligned, words):
+            in_fold[word % FOLDS].update(lemma.split(separator) * times)
             for character, output in zip(entry[0], own):
                 if output not in (SAME, SAME + separator) and len(output) <= MAX_MORPHEME_CHARS:
                     outputs[character].add(output)
+        counts = sum(in_fold, Counter(base.known if base else {}))
         known = {m: n for m, n in sorted(counts.items()) if n >= MIN_MORPHEME_COUNT}
-        model = cls(separator, {c: sorted(outputs[c]) for c in sorted(outputs)}, known, {})
-
-        def lessons() -> Iterator[choices.Choice]:
-            times = Counter[str]()
-            for (entry, _), count in examples.items():
-                times[entry[0]] += count
-            noisy = choices.with_wrong_tags(examples, TAG_NOISE)
-            for (entry, lemma), own in zip(noisy, aligned.values()):
-                for output, (shared, options) in zip(
-                    own,
-                    model._places(
-                        entry, own, dict.fromkeys(lemma.split(separator), times[entry[0]])
-                    ),
-                ):
-                    if output in options and len(options) > 1:
-                        features = [
-                            [f"{name}\n{key}" for key in model._keys(option) for name in shared]
-                            + extra
-                            for option, extra in options.items()
-                        ]
-                        yield choices.Choice(entry[0], features, list(options).index(output))
-
-        old = base.weights if base else {}
-        prior = {f"{name}\n{key}": w for key, own in old.items() for name, w in own.items()}
-        prior = {name.removesuffix("\n"): weight for name, weight in prior.items()}
-        for name, weight in choices.fit(lessons(), prior).items():
-            feature, _, key = name.partition("\n")
-            model.weights.setdefault(key, {})[feature] = weight
+        lists = sum(separator in lemma for _, lemma in examples)
+        is_usual = base.is_usual if base else lists > USUAL_LISTING_SHARE * len(examples)
+        model = cls(separator, is_usual, {c: sorted(outputs[c]) for c in sorted(outputs)}, known)
+        if base:
+            model._weights = base._weights.copy()
+        lessons = []
+        for fold, left_out in enumerate(in_fold):
+            chosen = np.flatnonzero(words % FOLDS == fold)
+            text = HashedSpans([entries[n][0] for n in chosen])
+            options = model._options(
+                text, [entries[n][2] for n in chosen], Known(counts - left_out)
+            )
+            wanted = [output for n in chosen for output in aligned[n]]
+            lessons.append(model._lessons(options, wanted, words[chosen][text.owners]))
+        model._fit(*(np.concatenate(parts, axis=-1) for parts in zip(*lessons)))
         return model
 
     def describe(self) -> dict[str, Any]:
-        return dict(vars(self))
+        places = np.flatnonzero(self._weights)
+        return {
+            "separator": self.separator,
+            "is_usual": self.is_usual,
+            "outputs": self.outputs,
+            "known": self.known,
+            "gaps": np.diff(places, prepend=0).tolist(),
+            "steps": self._weights[places].tolist(),
+        }
 
-    def lemma(self, entry: Entry) -> str:
-        done, weights = list[str](), self.weights
-        for shared, options in self._places(entry, done, {}):
-            keys = {key for option in options for key in self._keys(option) if key in weights}
-            sums = {key: choices.score(weights[key], shared) for key in keys}
-            scores = {
-                option: choices.score(sums, self._keys(option))
-                + choices.score(weights.get("", {}), extra)
-                for option, extra in options.items()
-            }
-            done.append(max(scores, key=scores.__getitem__))
-        return _spelled(entry[0], done).strip() or entry[0]
+    def lemmas(self, forms: Sequence[str], xpos: Sequence[str]) -> list[str]:
+        parts = (slice(n, n + BATCH_WORDS) for n in range(0, len(forms), BATCH_WORDS))
+        return [lemma for part in parts for lemma in self._lemmas(forms[part], xpos[part])]
 
-    def _keys(self, output: str) -> Sequence[str]:
-        """Returns the sets of weights that score an output. All that end a morpheme share one."""
-        cut = [SAME + self.separator] if output.endswith(self.separator) else []
-        return cut if output in (SAME, *cut) else [*cut, f">{output}"]
+    def _lemmas(self, forms: Sequence[str], xpos: Sequence[str]) -> list[str]:
+        text = HashedSpans(forms)
+        characters, outputs, places = self._options(text, xpos, self._known)
+        scores = self._weights.take(places).sum(axis=0, dtype=np.int32)
+        best = np.zeros(len(text.codes), np.int32)
+        np.maximum.at(best, characters, scores)
+        wins = (scores == best[characters]) & (scores > 0)
+        spelled = list("".join(forms))
+        for place, output in dict(zip(characters[wins].tolist(), outputs[wins].tolist())).items():
+            spelled[place] = self._outputs[output].replace(SAME, spelled[place])
+        ends = np.cumsum([len(form) for form in forms]).tolist()
+        return [
+            "".join(spelled[end - len(form) : end]).strip() or form
+            for form, end in zip(forms, ends)
+        ]
 
-    def _places(
-        self, entry: Entry, done: Sequence[str], own: Mapping[str, int]
-    ) -> Iterator[tuple[list[str], dict[str, list[str]]]]:
-        """Yields each character's features, and its outputs with features of their own.
-
-        `done` holds the earlier characters' outputs. `own` is taken off the morphemes' counts.
-        """
-        form, tags, size = entry[0], entry[2].split(self.separator), len(entry[0])
-
-        def count(morpheme: str) -> int:
-            times = self.known.get(morpheme, 0) - own.get(morpheme, 0)
-            return min(times.bit_length(), 5) if times >= MIN_MORPHEME_COUNT else 0
-
-        found: list[list[str]] = [[] for _ in range(size + 1)]
-        for start in range(size):
-            for end in range(start + 1, min(start + MAX_MORPHEME_CHARS, size) + 1):
-                if times := count(form[start:end]):
-                    for cut in range(start, end + 1):
-                        side = "E" if cut == end else "B" if cut == start else "I"
-                        found[cut].append(f"{side}{end - start} {times} {start == 0} {end == size}")
-        for cut, character in enumerate(form, 1):
-            options: dict[str, list[str]] = {SAME: []}
-            options |= {SAME + self.separator: []} if cut < size else {}
-            for output in self.outputs.get(character, ()):
-                first, *others = output.replace(SAME, character).split(self.separator)
-                last = count(others[-1] + form[cut:]) if others else ""
-                options[output] = [f"W{count(form[: cut - 1] + first)} {bool(others)}", f"V{last}"]
-            made = _spelled(form[: cut - 1], done)
-            *before, current = (made + character).split(self.separator)
-            times, left = count(current), min(len(tags) - len(before), 3)
-            length = min(len(current), 5)
-            history = [
-                f"m{current}",
-                f"n{length} {times} {count(form[cut:]) > 0} {left}",
-                f"o{length} {times > 0} {min(size - cut, 5)} {tags[len(before) :][:2]}",
-                f"q{before[-1:]} {character}",
+    def _options(self, text: HashedSpans, xpos: Sequence[str], known: Known) -> _Options:
+        lows, highs = (self._sources.searchsorted(text.codes, side) for side in ("left", "right"))
+        may_cut = np.arange(1, len(lows) + 1) < text.ends
+        counts = highs - lows + may_cut
+        characters = np.arange(len(counts)).repeat(counts)
+        ranks = np.arange(1, len(characters) + 1) - (counts.cumsum() - highs + lows)[characters]
+        outputs = np.where(ranks > 0, lows[characters] + ranks, 0)
+        starts, ends = text.starts[characters], text.ends[characters]
+        stems = joined(text.between(starts, characters), characters - starts, self._firsts[outputs])
+        rests = text.between(characters + 1, ends)
+        tails = joined(self._lasts[outputs], self._last_lengths[outputs], rests)
+        is_cut, is_other = self._is_cut[outputs], outputs > 0
+        shared = character_features(text, self._tags(xpos), known)
+        hashes = np.vstack(
+            [
+                (shared.take(characters, axis=1) ^ self._keys[outputs]) * MIXER,
+                mixed(-1, known(stems) * is_other, is_cut, is_other),
+                mixed(-2, known(tails) * is_cut, is_cut),
             ]
-            yield found[cut] + history + _context(form, cut, tags), options
+        )
+        return _Options(characters, outputs, hashes >> 64 - WEIGHT_BITS)
 
+    def _lessons(
+        self, options: _Options, wanted: Sequence[str], words: Numbers
+    ) -> tuple[np.ndarray, ...]:
+        """Returns the options' weights and rightness, and each character's count and word."""
+        characters, outputs, places = options
+        right = np.array(wanted, object)[characters] == np.array(self._outputs, object)[outputs]
+        counts = np.bincount(characters, minlength=len(wanted))
+        return places, right, counts[counts > 0], words[counts > 0]
 
-def _spelled(form: str, outputs: Iterable[str]) -> str:
-    return "".join([output.replace(SAME, character) for character, output in zip(form, outputs)])
-
-
-def _context(form: str, cut: int, tags: Sequence[str]) -> list[str]:
-    """Returns the features of the character before `cut`."""
-    near, rest, character = (
-        f"\t\t{form}\t\t\t"[cut - 1 : cut + 5],
-        form[cut : cut + 5],
-        form[cut - 1],
-    )
-    kinds = "".join(["d" if c.isdigit() else "a" if c.isascii() else "x" for c in near[1:5]])
-    place, whole, last = (
-        f"{min(cut, 7)} {min(len(form) - cut, 7)}",
-        " ".join(tags),
-        " ".join(tags[-2:]),
-    )
-    return [
-        *[f"{start}{end}{near[start:end]}" for start, end in WINDOWS],
-        f"k{kinds}",
-        f"p{form[:cut][:5]}",
-        f"r{rest}",
-        f"R{rest} {last}",
-        f"S{character}{rest} {last}",
-        f"T{character} {whole}",
-        f"U{near[3]} {whole}",
-        f"x{place} {whole}",
-        f"y{place} {len(tags)}",
-        f"z{min(cut, 7)} {tags[0]} {not rest}",
-    ]
+    def _fit(
+        self, places: np.ndarray, is_right: np.ndarray, counts: Numbers, words: Numbers
+    ) -> None:
+        if not len(counts):
+            return
+        used, features = np.unique(places.ravel(), return_inverse=True)
+        groups = np.arange(len(counts)).repeat(counts)
+        # Each character's first alternative is to stay as it is, which has no features.
+        rows, right = np.arange(len(groups)) + groups + 1, (counts + 1).cumsum() - counts - 1
+        right[groups[is_right]] = rows[is_right]
+        owners = np.unique(words, return_inverse=True)[1]
+        table = choices.Table(features, np.tile(rows, len(places)), counts + 1, right, owners)
+        weights = choices.fit_table(table, self._weights[used] * WEIGHT_STEP, LEARNING_RATE)
+        weights[abs(weights) < choices.MIN_WEIGHT] = 0
+        self._weights[used] = np.clip((weights / WEIGHT_STEP).round(), -127, 127)
 
 
 def _aligned(form: str, lemma: str, separator: str) -> list[str]:
