@@ -17,6 +17,7 @@ from parser.corpus.nfc import nfc
 INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}]")
 TYPESETTING = regex.compile(r"[\xad\u200b\u2060\ufeffﬀ-ﬆ]")
 APOSTROPHES, HYPHENS = "ʼʹ´′＇‛", "‐‑－"
+NO_LETTERS = frozenset("ʼʹ\u115f\u1160")  # apostrophes and fillers that Unicode counts as letters
 # How a word stands in a form when it was hyphenated at the end of a line.
 LINE_HYPHEN = regex.compile(r"(?<=[\p{L}\p{M}])[-‐\xad]\s+(?=\p{L})")
 # Each script's own marks are named after these, as IDEOGRAPHIC FULL STOP is.
@@ -72,13 +73,17 @@ class Folding:
         """Returns the form as the networks read it."""
         if form.isascii() and " " not in form and "\n" not in form:
             return form
+        if _is_plain_word(form):
+            return form
         if not form[0].isascii() and form[0] not in self.kept and (sign := self._stand_in(form)):
             return sign
         return self._folded(form, plain_character)
 
     def for_lemma(self, form: str) -> str:
         """Folds only what is no part of a word's spelling: `m²` and emoji stay as they are."""
-        if (form.isascii() and " " not in form) or not any(map(str.isalnum, form)):
+        if (form.isascii() and " " not in form) or _is_plain_word(form):
+            return form
+        if not any(map(str.isalnum, form)):
             return form if form.isascii() else self._folded(form, _plain_sign)
         return self._folded(form, _plain_letter)
 
@@ -102,6 +107,13 @@ class Folding:
     def _folded(self, form: str, plain: Callable[[str], str]) -> str:
         whole = LINE_HYPHEN.sub("", form)
         return nfc("".join([c if c in self.kept else plain(c) for c in whole])) or form
+
+
+def _is_plain_word(form: str) -> bool:
+    """Most words of any script are, and need no look at each character."""
+    return (
+        form.isalnum() and unicodedata.is_normalized("NFKC", form) and NO_LETTERS.isdisjoint(form)
+    )
 
 
 @functools.lru_cache(20_000)

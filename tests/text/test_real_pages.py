@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import parser
 from parser.text import segmenter
 from parser.text.atoms import Atomizer, slices
-from parser.text.folding import INVISIBLE, Folding
+from parser.text.folding import INVISIBLE, NO_LETTERS, Folding, plain_character
 from parser.text.lines import line_kinds, with_mended_words
 from parser.text.listed_stretches import NUM_GRADES, stretch_ids
 from parser.text.tokenizer import BOUNDARIES, ENDS_SENTENCE, ENDS_TOKEN, Tokenizer
@@ -56,6 +56,15 @@ def tokens_of(model, text, **options):
 def test_a_word_is_folded_for_the_networks_and_more_gently_for_its_lemma(form, read, lemma):
     folding = Folding.learn(*[["$", ":)", "word"]] * 2)
     assert (folding.word(form), folding.for_lemma(form)) == (read, lemma)
+
+
+def test_a_word_of_letters_is_folded_as_each_of_them_is():
+    letters = [c for c in map(chr, range(128, 0x20000)) if c.isalnum()]
+    assert Folding().words(f"_{c}" for c in letters) == [
+        f"_{word}" if plain_character(c) else "_"
+        for c, word in zip(letters, Folding().words(letters))
+    ]
+    assert all(plain_character(c) != c for c in NO_LETTERS)
 
 
 def test_a_character_that_the_treebank_uses_is_not_folded():
