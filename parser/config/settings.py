@@ -154,6 +154,7 @@ class Config:
     folds: int = bounded(5, 0)
     min_word_count: int = bounded(2, 1)
     min_lift_count: int = bounded(3, 1)
+    max_tag_values: int = bounded(10_000, 1)  # of XPOS, and of FEATS
     rule_evidence: float = bounded(8.0, 0)  # see `TreeRules.learn`; 0 learns no rules
     batch_scale: int = bounded(1, 1, 64)  # applied by `presets.configure`
     guess_weight: float = bounded(0.1, 0, 1)  # of an arc that partial annotation leaves open

@@ -16,6 +16,7 @@ class Size(NamedTuple):
 
 # Many times the data calls for less regularisation than the presets have, and larger batches.
 _MEDIUM = {
+    "max_tag_values": 512,
     "text.prose": 3.0,
     "silver.epoch": "silver",
     "silver.ratio": 8,

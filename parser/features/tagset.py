@@ -24,14 +24,16 @@ class Tagset:
         self.attributes = extend(values.get("attributes", ()), found)
 
     @classmethod
-    def count(cls, treebanks: Sequence[Sequence[Sentence]]) -> "Tagset":
+    def count(cls, treebanks: Sequence[Sequence[Sentence]], most: int | None = None) -> "Tagset":
+        """Keeps every UPOS, and the `most` commonest values of each other column."""
         counts: dict[str, Counter[str]] = {name: Counter() for name in TAG_COLUMNS}
         for sentences in treebanks:
             for name in TAG_COLUMNS:
                 if has_column(sentences, name):
                     counts[name].update(column(sentences, name))
         del counts["upos"][EMPTY]
-        return cls({name: frequent(counts[name]) for name in TAG_COLUMNS})
+        values = {name: frequent(counts[name]) for name in TAG_COLUMNS}
+        return cls({name: own if name == "upos" else own[:most] for name, own in values.items()})
 
     def describe(self) -> dict[str, list[str]]:
         values = {name: vocabulary.entries for name, vocabulary in self.vocabularies.items()}

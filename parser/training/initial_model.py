@@ -40,7 +40,7 @@ def initial_components(recipe: Recipe) -> Components:
     config, data = recipe.config, recipe.treebanks
     base = recipe.base.components if recipe.base else None
     tagger_type, parser_type, *_ = kind_of(config)
-    tagset = Tagset.count(data.files)
+    tagset = Tagset.count(data.files, config.max_tag_values)
     tagset = base.tagset.extended(tagset) if base else tagset
     vectors = base.vectors if base else recipe.vectors.table if recipe.vectors else VectorTable()
     folding = base.folding if base else learn_folding(data.train)
