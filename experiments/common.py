@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import parser
+from parser.corpus.sentence import EMPTY, NO_SPACE_AFTER, has_space_after
 from parser.corpus.trees import universal_label
 from parser.pipeline import model_names
 
@@ -29,6 +30,7 @@ BUNDLED = {
     "ru": ("ru_taiga", "medium"),
     "ko": ("ko_gsd", "medium"),
 }
+OTHER_LANGUAGES = [name for name, (treebank, _) in BUNDLED.items() if treebank != "en_ewt"]
 METRICS = ("Sentences", "Words", "UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS")
 NUM_BINS = 15  # of confidences
 
@@ -54,6 +56,19 @@ def words_only(sentence: parser.Sentence) -> parser.Sentence:
     bare = parser.Sentence.from_words(sentence.forms)
     bare.comments, bare.misc = sentence.comments, sentence.misc
     bare.multiword_tokens = sentence.multiword_tokens
+    return bare
+
+
+def as_input(sentence: parser.Sentence) -> parser.Sentence:
+    """What a tokenizer would write: words, spacing, an id and the text."""
+
+    def spacing(misc: str) -> str:
+        return EMPTY if has_space_after(misc) else NO_SPACE_AFTER
+
+    bare = words_only(sentence)
+    bare.comments = [f"# sent_id = {sentence.comment('sent_id')}", f"# text = {sentence.text}"]
+    bare.misc = list(map(spacing, sentence.misc))
+    bare.multiword_tokens = [t._replace(misc=spacing(t.misc)) for t in sentence.multiword_tokens]
     return bare
 
 

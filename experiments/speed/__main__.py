@@ -23,7 +23,6 @@ from experiments import common
 from experiments.raw_text import running_text
 from experiments.speed import report
 from experiments.speed.systems import System
-from parser.corpus.sentence import EMPTY, NO_SPACE_AFTER, has_space_after
 from parser.native import kernels
 
 TREEBANK = flags.DEFINE_string("treebank", None, "The en_ewt folder, for LAS.", required=True)
@@ -81,31 +80,20 @@ def chosen_systems() -> list[System]:
     return systems
 
 
-def as_input(sentence: parser.Sentence) -> parser.Sentence:
-    """What a tokenizer would write: words, spacing, an id and the text."""
-
-    def spacing(misc: str) -> str:
-        return EMPTY if has_space_after(misc) else NO_SPACE_AFTER
-
-    bare = common.words_only(sentence)
-    bare.comments = [f"# sent_id = {sentence.comment('sent_id')}", f"# text = {sentence.text}"]
-    bare.misc = list(map(spacing, sentence.misc))
-    bare.multiword_tokens = [t._replace(misc=spacing(t.misc)) for t in sentence.multiword_tokens]
-    return bare
-
-
 def write_inputs(folder: Path, text: list[parser.Sentence], with_raw_text: bool) -> None:
     """The files that `worker` reads."""
     folder.mkdir(exist_ok=True)
     test = list(parser.read(common.split_file(TREEBANK.value, "test")))
     common.write_conllu(test, folder / "gold.conllu")
     for name, sentences in {"test": test, "text": text}.items():
-        common.write_conllu(map(as_input, sentences), folder / f"{name}.conllu")
+        common.write_conllu(map(common.as_input, sentences), folder / f"{name}.conllu")
         if with_raw_text:
             (folder / f"{name}.txt").write_text(running_text(sentences), encoding="utf-8")
     num_cores = len(os.sched_getaffinity(0))
     for core in range(num_cores):
-        common.write_conllu(map(as_input, text[core::num_cores]), folder / f"part{core}.conllu")
+        common.write_conllu(
+            map(common.as_input, text[core::num_cores]), folder / f"part{core}.conllu"
+        )
     dev = parser.read(common.split_file(TREEBANK.value, "dev"))
     singles = [sentence.forms[:LATENCY_WORDS] for sentence in dev if len(sentence) >= LATENCY_WORDS]
     (folder / "singles.json").write_text(json.dumps(singles[:LATENCY_SENTENCES]))
