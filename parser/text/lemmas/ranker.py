@@ -1,7 +1,7 @@
 """Ranks the lemmas that a new word could have.
 
-The candidates come from edits, from known lemmas that begin like the word, and from a lexicon. One
-that the treebank or the plain text knows tends to win.
+The candidates come from edits, from known lemmas and irregular forms that begin like the word, and
+from a lexicon. One that the treebank or the plain text knows tends to win.
 """
 
 import bisect
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from parser.corpus.word_forms import is_address
 from parser.text.lemmas import choices
+from parser.text.lemmas.irregular_forms import IrregularForms, Listing, list_irregular
 from parser.text.lemmas.rules import Entry, Rule, case_of
 from parser.text.word_list import NAME, WordList
 
@@ -29,7 +30,7 @@ TAG_NOISE = 0.05
 # Tags under which this share of at least so many words are their own lemmas need no ranking.
 PLAIN_SHARE, MIN_PLAIN_WORDS = 0.96, 25
 NUM_USUAL_EDITS = 8  # of a UPOS: a word whose forms by these are words too is a lemma
-NUM_GENERAL_FEATURES = 8  # see `_features`
+NUM_GENERAL_FEATURES = 10  # see `_features`
 
 
 class _Candidate(NamedTuple):
@@ -39,6 +40,7 @@ class _Candidate(NamedTuple):
     support: int  # how many words of the same UPOS have the edit
     is_known: int  # 2 as a lemma of the same UPOS, 1 of another
     is_listed: bool  # in the lexicon
+    shared: int  # letters at the start, with an irregular form of the lemma
 
 
 class Ranker:
@@ -52,7 +54,9 @@ class Ranker:
         lexicon: Mapping[str, Sequence[Sequence[str]]],
         plain_tags: Sequence[str],
         weights: choices.Weights,
+        irregular: Listing | None = None,
     ) -> None:
+        self.irregular = IrregularForms(irregular or {}, lemmas)
         self.words, self.edits, self.lemmas = words, edits, lemmas
         self.lexicon, self.plain_tags, self.weights = lexicon, plain_tags, dict(weights)
         self._plain = {tuple(tags.split(" ")) for tags in plain_tags}
@@ -89,7 +93,9 @@ class Ranker:
         listed = {upos: sorted(lemmas[upos]) for upos in sorted(lemmas)}
         lexicon = {**(base.lexicon if base else {}), **lexicon}
         plain = base.plain_tags if base else _plain_tags(examples)
-        return cls(words, dict(edits), listed, lexicon, plain, base.weights if base else PRIOR)
+        irregular = list_irregular(examples, base.irregular.listing if base else {})
+        weights = base.weights if base else PRIOR
+        return cls(words, dict(edits), listed, lexicon, plain, weights, irregular)
 
     def fit(self, examples: Mapping[tuple[Entry, str], int]) -> None:
         """Each word is ranked as if the treebank lacked it.
@@ -125,10 +131,8 @@ class Ranker:
         )
 
     def describe(self) -> dict[str, Any]:
-        return {
-            name: getattr(self, name)
-            for name in ("edits", "lemmas", "lexicon", "plain_tags", "weights")
-        }
+        names = "edits", "lemmas", "lexicon", "plain_tags", "weights"
+        return {name: getattr(self, name) for name in names} | {"irregular": self.irregular.listing}
 
     def knows(self, lemma: str, upos: str) -> bool:
         return lemma in self._known.get(upos, ())
@@ -141,6 +145,9 @@ class Ranker:
             return True
         if listed := self.lexicon.get(word):
             return any(guess == lemma and tag in (upos, "") for lemma, tag in listed)
+        is_likely = word != lower and self._frequency(lower) and upos not in self.irregular.closed
+        if not is_likely and self._like(word, upos):
+            return False
         if word == lower:
             if entry[1:] in self._plain:
                 return not (guess == lower and self._is_name(form, upos))
@@ -187,6 +194,13 @@ class Ranker:
             if own.support or all((tag, own.edit) not in self._support for tag in self.edits)
         ]
 
+    def _like(self, word: str, upos: str) -> dict[str, int]:
+        """A word that the text lacks is too rare to be irregular."""
+        found = self.irregular.like(word, upos)
+        if found and word.isalpha() and upos not in self.irregular.closed:
+            return found if self._frequency(word) else {}
+        return found
+
     def _is_name(self, form: str, upos: str) -> bool:
         """The text cannot tell `deem` from the surname, so the form or the tag must agree."""
         if self.knows(form.capitalize(), upos):
@@ -203,8 +217,9 @@ class Ranker:
         tags = (upos,) if upos == "PROPN" else (upos, "")
         listed = [lemma for lemma, tag in self.lexicon.get(form.lower(), ()) if tag in tags]
         known, found = self._known.get(upos, ()), dict[str, _Candidate]()
+        like = self._like(form.lower(), upos)
         for casing, word in _casings(form, self._is_name(form, upos)).items():
-            for lemma, edit in self._edited(word, upos, listed):
+            for lemma, edit in self._edited(word, upos, [*listed, *like]):
                 support = self._support.get((upos, edit), 0) - (edit == own_edit)
                 is_known = own_lemma.get(lemma, (lemma in known) + (lemma in self._any_known))
                 is_likely = (
@@ -212,13 +227,14 @@ class Ranker:
                 )
                 if lemma not in found and (is_likely or (support > 0 and len(edit[2]) > 1)):
                     found[lemma] = _Candidate(
-                        lemma, casing, edit, support, is_known, lemma in listed
+                        lemma, casing, edit, support, is_known, lemma in listed, like.get(lemma, 0)
                     )
         return found
 
     def _features(self, entry: Entry, candidate: _Candidate) -> list[str]:
         """The general features come last."""
-        (form, upos, _, _), (lemma, casing, edit, support, is_known, is_listed) = entry, candidate
+        form, upos = entry[:2]
+        lemma, casing, edit, support, is_known, is_listed, shared = candidate
         lower, ending, tags, name = (
             form.lower(),
             lemma.lower(),
@@ -247,6 +263,8 @@ class Ranker:
             f"g{kind}{lead}",
             f"C{casing} {case} {upos} {self.words.case(lower) if self.words else 0}",
             f"e{kind}{tags} {is_listed}",
+            f"i{min(shared, 5)} {len(form) - shared}" if shared else "",
+            f"j{min(shared, 3)} {upos}" if shared else "",
             "lexicon" if is_listed else "",
         ]
 

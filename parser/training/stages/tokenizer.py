@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import jax
 import jax.numpy as jnp
@@ -16,7 +16,7 @@ from parser.jax_engine.engine import on_devices
 from parser.pipeline.engine import Engine
 from parser.text.atoms import LETTER
 from parser.text.tokenizer import Text, Tokenizer
-from parser.text.word_list import ABBREVIATION
+from parser.text.word_list import ABBREVIATION, Tagged
 from parser.training.data.gold_text import (
     SENTENCE_ENDS,
     SENTENCE_GOES_ON,
@@ -27,6 +27,7 @@ from parser.training.data.gold_text import (
     spelled,
     with_text,
 )
+from parser.training.data.joined_words import JoinedWords
 from parser.training.data.mixture import Mixture
 from parser.training.data.prose import bare_share, labelled_prose, split_only_as_typo
 from parser.training.data.respelling import Respeller
@@ -50,7 +51,8 @@ def train(run: TrainingRun) -> None:
         engine.weights |= on_devices(inherit(blank, run.inherited))
         return
     config, text = run.recipe.config, run.recipe.text
-    lessons = _Lessons(tokenizer, sentences, text.sample if text else [], config.text)
+    tagged = run.recipe.silver.tagged if run.recipe.silver else {}
+    lessons = _Lessons(tokenizer, sentences, text.sample if text else [], tagged, config.text)
     caution = 1 + SPACED_CAUTION * lessons.spaced_share
     # Gold keeps its updates, and a rare word stays rare although each pass repeats it.
     own = dataclasses.replace(
@@ -75,12 +77,14 @@ class _Lessons:
         tokenizer: Tokenizer,
         sentences: Sequence[Sentence],
         prose: Sequence[str],
+        tagged: Mapping[Tagged, int],
         config: TextConfig,
     ) -> None:
         self.tokenizer, self.prose, self.config = tokenizer, prose, config
         self.passages = list(passages_of(sentences))
         whole = gold_text(sentences)
         self.pairs = PairCounts(tokenizer, whole)
+        self.joined = JoinedWords(tokenizer, whole, tagged) if tagged else None
         self.spaced_share = sum(" " in token.form for token in whole.tokens) / len(whole.tokens)
         self.bare_share = bare_share(paragraphs(sentences))
         self.is_one_word = split_only_as_typo(tokenizer, sentences)
@@ -113,6 +117,8 @@ class _Lessons:
         text, labels = labelled_prose(
             chosen, self.tokenizer, self.tokenizer.words, rng, self.bare_share, self.is_one_word
         )
+        if self.joined:
+            self.joined.label(text, labels)
         yield self._sequences(text, labels, None)
 
     def _of_gold(
