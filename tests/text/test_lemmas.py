@@ -69,6 +69,21 @@ def test_a_new_word_gets_the_lemma_that_the_treebank_has():
     assert lemmatizer.lemmatize(map(past, ["zaled", "zuled"])) == ["zale", "zul"]
 
 
+def test_a_new_form_gets_the_lemma_of_an_irregular_form_that_begins_like_it():
+    paradigms = {
+        "avoir": "a avait avaient avons aura aurait ont",
+        "être": "est était étaient sera serait sont soit",
+    }
+    examples = [
+        ((form, "AUX", "_", "_"), lemma)
+        for lemma, forms in paradigms.items()
+        for form in forms.split()
+    ]
+    lemmatizer = learned(examples + [(past(form), lemma) for form, lemma in verbs().items()])
+    entries = [(form, "AUX", "_", "_") for form in "as aviez Aurions êtes serai soyez".split()]
+    assert lemmatizer.lemmatize(entries) == 3 * ["avoir"] + 3 * ["être"]
+
+
 def test_a_lexicon_gives_irregular_forms_under_their_tags(tmp_path):
     path = write(
         tmp_path / "forms.txt", "# irregular\r\nslew slay\r\nbore\tbore\tNOUN\r\nbore bear VERB\r\n"

@@ -21,10 +21,11 @@ Listing = Mapping[str, Sequence[Sequence[str]]]  # by UPOS: forms in lower case,
 
 
 def list_irregular(examples: Mapping[tuple[Entry, str], int], base: Listing) -> Listing:
+    """Lists only words in lower case, since any other may be a name, and people share models."""
     edits = {
-        (entry[1], entry[0].lower(), lemma): (entry[1], *Rule.between(entry[0].lower(), lemma)[1:])
-        for entry, lemma in examples
-        if entry[0].isalpha() and lemma.islower() and entry[0].lower() != lemma
+        (upos, form, lemma): (upos, *Rule.between(form, lemma)[1:])
+        for (form, upos, _, _), lemma in examples
+        if form.isalpha() and form.islower() and lemma.islower() and form != lemma
     }
     followers = Counter(edit for edit, _ in {(edit, key[2]) for key, edit in edits.items()})
     rare = [key for key, edit in edits.items() if followers[edit] <= MAX_FOLLOWERS]

@@ -7,12 +7,15 @@ from parser.formats.source import Source
 from parser.text.word_list import ABBREVIATION, WordList
 from parser.training.data.gold_text import (
     ANY,
+    GOES_ON,
     ONE_WORD,
     SENTENCE_ENDS,
     SENTENCE_GOES_ON,
+    GoldToken,
     spelled,
     tokens_of,
 )
+from parser.training.data.joined_words import JoinedWords
 from parser.training.data.plain_text import paragraphs_in
 from parser.training.data.prose import labelled_prose, split_only_as_typo
 from parser.training.data.respelling import Respeller
@@ -59,6 +62,31 @@ def test_prose_shows_the_ends_of_sentences_in_any_script_and_without_stops(
     tokenizer, rng = en.engine.components.tokenizer, np.random.default_rng(0)
     text, labels = labelled_prose([paragraph] * 2, tokenizer, WordList({}, {}), rng, bare_share)
     assert np.array(text.strings)[labels == SENTENCE_ENDS].tolist() == ends.split()
+
+
+def test_prose_is_cut_at_a_hyphen_as_the_treebank_cuts_words_with_the_same_tags(en):
+    gold = (
+        "vient -il, pouvez -vous, dis -moi, dix-sept, dix-huit, cent-un, porte -clés, porte-avions"
+    )
+    tokens = [
+        GoldToken(form, "" if form != part.split()[-1] else " ")
+        for part in gold.split(", ")
+        for form in part.split()
+    ]
+    tags = {
+        "VERB": "vient pouvez dis porte peux",
+        "PRON": "il vous moi tu",
+        "NUM": "dix sept huit cent un vingt",
+        "NOUN": "clés avions plume",
+    }
+    tagged = {(word, upos, "_"): 50 for upos, words in tags.items() for word in words.split()}
+    tokenizer = en.engine.components.tokenizer
+    text = tokenizer.read("Peux-tu vingt-sept porte-plume dis-donc")
+    labels = np.full(len(text.strings), ANY)
+    JoinedWords(tokenizer, spelled([[tokens]]), tagged).label(text, labels)
+    marks = [{GOES_ON: "+", ANY: "?"}.get(label, "|") for label in labels]
+    shown = "".join(map(str.__add__, text.strings, marks))
+    assert shown == "Peux|-+tu?vingt+-+sept?porte?-?plume?dis?-?donc?"
 
 
 def test_in_prose_a_word_is_whole_if_the_treebank_splits_it_only_as_a_typo(en, tmp_path):
