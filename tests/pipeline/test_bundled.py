@@ -23,6 +23,11 @@ GERMAN = (
     "platten Reifen hatte und keine Werkstatt mehr offen war. Unterwegs las sie ein dickes Buch "
     "über alte Brücken, das ihr jemand geschenkt hatte, und schlief dabei beinahe ein. "
 )
+FRENCH = (
+    "Hier soir, ma sœur est rentrée par le dernier train, parce que son vélo avait un pneu crevé "
+    "et que tous les ateliers de la ville étaient fermés. Elle a lu un gros livre sur les vieux "
+    "ponts, qui lui a été offert par une amie, et elle ne s'est pas endormie pendant le voyage."
+)
 each_model = pytest.mark.parametrize("name", model_names.bundled())
 
 
@@ -34,6 +39,11 @@ def test_en_passes_the_real_text_cases(en):
 
 def test_the_english_models_take_under_twenty_megabytes():
     assert sum(map(common.model_bytes, ("en_fast", "en", "en_large"))) < 20_000_000
+
+
+def test_each_other_model_takes_under_five_megabytes():
+    others = set(model_names.bundled()).intersection(common.OTHER_LANGUAGES)
+    assert max(map(common.model_bytes, others)) < 5_000_000
 
 
 @each_model
@@ -59,6 +69,19 @@ def test_another_language_draws_one_warning(arcbeam, workers, tmp_path):
     (tmp_path / "de.txt").write_text(f"{GERMAN * 10}\n\n" * 60, encoding="utf-8")
     result = arcbeam("parse", "de.txt", "--model=en_fast", f"--workers={workers}")
     assert result.code == 0 and result.err.count("the model's language") == 1
+
+
+def test_french_given_to_english_names_the_model_that_fits(caplog):
+    parser.load("fr").parse(FRENCH)
+    assert not caplog.messages
+    parser.load("en_fast").parse(FRENCH)
+    assert "looks like French" in caplog.text and "`fr` fits it" in caplog.text
+
+
+def test_french_is_cut_and_lemmatised_beyond_the_words_of_its_treebank():
+    (sentence,) = parser.load("fr").parse("As-tu vu ce qu’on a apporté au marché ?")
+    assert sentence.forms == "As -tu vu ce qu’ on a apporté à le marché ?".split()
+    assert sentence.lemmas[:3:2] == ["avoir", "voir"]
 
 
 def test_english_draws_no_warning(caplog):
