@@ -24,6 +24,7 @@ ADDED_FIELDS: dict[str, Any] = {
 ADDED_SETTINGS = {
     "network.system": "arc_standard",
     "batch_scale": 1,
+    "max_tag_values": 10_000,
     "rule_evidence": 0.0,
     "guess_weight": 0.1,
     "change_share": 1.0,
