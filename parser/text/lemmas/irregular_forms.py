@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from parser.text.lemmas.rules import Entry, Rule
+from parser.text.lemmas.rules import Entry, Rule, shared_start
 
 MAX_FOLLOWERS = 3  # lemmas that an irregular edit leads to
 MIN_FORMS = 2  # irregular ones, of a lemma
@@ -66,6 +66,5 @@ class IrregularForms:
         place = bisect.bisect(forms, (plain,))
         for other, form, lemma in forms[max(place - NEIGHBOURS, 0) : place + NEIGHBOURS]:
             if form != word and other.startswith(plain[:least]):
-                shared = sum(itertools.takewhile(bool, map(str.__eq__, plain, other)))
-                found[lemma] = max(shared, found.get(lemma, 0))
+                found[lemma] = max(shared_start(plain, other), found.get(lemma, 0))
         return found

@@ -5,7 +5,6 @@ from a lexicon. One that the treebank or the plain text knows tends to win.
 """
 
 import bisect
-import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 from parser.corpus.word_forms import is_address
 from parser.text.lemmas import choices
 from parser.text.lemmas.irregular_forms import IrregularForms, Listing, list_irregular
-from parser.text.lemmas.rules import Entry, Rule, case_of
+from parser.text.lemmas.rules import Entry, Rule, case_of, shared_start
 from parser.text.word_list import NAME, WordList
 
 Edit = tuple[str, str, str, str]  # the fields of a `Rule` after its casing
@@ -278,7 +277,7 @@ class Ranker:
         for lemma in lemmas[max(place - 2, 0) : place + 2]:
             least = max(MIN_STEM, len(lemma) - MAX_ENDING)
             if len(lemma) >= least and word.startswith(lemma[:least]):
-                stem = sum(itertools.takewhile(bool, map(str.__eq__, word, lemma)))
+                stem = shared_start(word, lemma)
                 yield lemma, ("", "", word[stem:], lemma[stem:])
 
     def _by_rules(self, word: str, upos: str) -> Iterator[tuple[str, Edit]]:

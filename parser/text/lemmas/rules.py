@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -48,6 +49,11 @@ class Rule(NamedTuple):
             word = word[start:end]
         lemma = f"{new_prefix}{word}{new_suffix}"
         return lemma if lemma.isalpha() else " ".join(lemma.split()) or None
+
+
+def shared_start(word: str, other: str) -> int:
+    """Returns how many characters the two begin with alike."""
+    return sum(itertools.takewhile(bool, map(str.__eq__, word, other)))
 
 
 def case_of(form: str) -> str:
